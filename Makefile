@@ -1,0 +1,87 @@
+PYTHON ?= python3
+STAGE ?= 4
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
+# The importable package inside each ROS package, such as src/drillyard/drillyard.
+SOURCES := $(patsubst %/__init__.py,%,$(wildcard src/*/*/__init__.py))
+
+.PHONY: train setup ros gazebo ray robot system test lint docs peers benchmarks pins
+.DEFAULT_GOAL := train
+
+train: setup
+	$(BIN)/drillyard train nav --stage $(STAGE) --report
+
+setup: .venv/.base
+
+ros: system .venv/.ros
+	bash tools/build_workspace.sh
+
+gazebo: system setup
+	bash tools/install_gazebo.sh
+
+ray: .venv/.ray
+
+# On the robot itself, with its ROS 2 sourced: dqn_drive alone, without TensorFlow, Numba or Qt.
+robot:
+	$(PYTHON) -m venv --system-site-packages .venv
+	$(PIP) -r requirements/robot.txt
+	$(BIN)/python -m colcon build --packages-up-to turtlebot3_dqn
+
+system:
+	@bash tools/install_system_packages.sh
+
+test: lint ros ray
+	bash tools/install_gazebo.sh --if-possible
+	$(CONFINE) bash tools/run_tests.sh
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy $(SOURCES)
+	$(BIN)/python tools/settings_page.py | cmp -s - docs/settings.md || (echo "docs/settings.md is stale: make docs" && false)
+
+docs: setup
+	$(BIN)/python tools/settings_page.py > docs/settings.md
+
+benchmarks: ros gazebo ray peers
+	$(CONFINE) bash -c '. tools/env.sh && python -m benchmarks $(ONLY)'
+
+peers: .venv-peers/.installed
+
+.venv-peers/.installed: requirements/benchmarks.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet -r requirements/benchmarks.txt
+	touch $@
+
+.venv/.base: requirements/base.txt pyproject.toml
+	@echo "Installing Drillyard and its libraries into .venv (a minute or two, once)"
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(PIP) -r requirements/base.txt
+	$(PIP) --no-deps --editable .
+	touch $@
+
+.venv/.dev: .venv/.base requirements/dev.txt
+	@echo "Installing the test tools into .venv"
+	$(PIP) -r requirements/dev.txt
+	touch $@
+
+.venv/.ros: .venv/.base requirements/ros.txt
+	@echo "Installing colcon and Qt into .venv"
+	$(PIP) -r requirements/ros.txt
+	touch $@
+
+.venv/.ray: .venv/.base requirements/ray.txt
+	@echo "Installing Ray into .venv"
+	$(PIP) -r requirements/ray.txt
+	touch $@
+
+# For maintainers; needs uv.
+COMPILE := uv pip compile --quiet --no-header --no-annotate
+PIN := $(COMPILE) --universal --python-version 3.10
+PINNED_ELSEWHERE := empy lark-parser numpy pyyaml setuptools typing-extensions
+pins:
+	$(PIN) --override requirements/overrides.in pyproject.toml -o requirements/base.txt
+	for name in dev ray robot ros; do $(PIN) requirements/$$name.in -o requirements/$$name.txt; done
+	$(COMPILE) --no-deps --constraint requirements/base.txt requirements/benchmarks.in -o requirements/benchmarks.txt
+	$(PIN) --generate-hashes $(foreach name,$(PINNED_ELSEWHERE),--no-emit-package $(name)) \
+		requirements/ros-wheels.in -o requirements/ros-wheels.txt

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Installs Gazebo from conda-forge into .gazebo, unless one with Python bindings is found. `make gazebo` calls it.
+# With --if-possible, a machine that has no conda is not an error.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+if [ -e .gazebo/.unfinished ]; then
+  rm -rf .gazebo
+elif .venv/bin/python -c 'from drillyard.nav.gazebo.install import find_gazebo; find_gazebo()' 2> /dev/null; then
+  exit 0
+fi
+if ! conda="$(command -v micromamba || command -v mamba || command -v conda)"; then
+  echo "Gazebo comes from conda-forge, and neither micromamba nor conda is on the PATH." >&2
+  [ "${1:-}" = --if-possible ]
+  exit
+fi
+echo "Installing Gazebo into .gazebo (3 GB, once)"
+trap '[ ! -d .gazebo ] || touch .gazebo/.unfinished' EXIT
+"$conda" create --yes --quiet --prefix "$PWD/.gazebo" --override-channels --channel conda-forge \
+  --file requirements/gazebo.txt
+trap - EXIT

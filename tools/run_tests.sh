@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# The system tests mostly wait, some in real time, so the library's run beside them and give way. `make test` calls it.
+cd "$(dirname "$0")/.." || exit
+. tools/env.sh
+log="$(mktemp)"
+nice -n 5 pytest --ignore src/drillyard_bringup -p no:cacheprovider > "$log" 2>&1 &
+library=$!
+trap 'kill "$library" 2> /dev/null; rm -f "$log"' EXIT
+pytest src/drillyard_bringup
+status=$?
+echo "Waiting for the library's tests"
+wait "$library" || status=1
+cat "$log"
+exit "$status"
