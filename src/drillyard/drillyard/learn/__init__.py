@@ -1,0 +1,1 @@
+"""Learning algorithms and the training loop. They see arrays only, and know no robot."""

@@ -1,0 +1,159 @@
+"""A run folder: what was asked for, and what training made of it."""
+
+import contextlib
+import dataclasses
+import importlib.metadata
+import itertools
+import json
+import platform
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from drillyard import __version__
+from drillyard.errors import InputError
+from drillyard.files import atomic_write, make_folder, write_text
+from drillyard.learn.policy import Policy
+from drillyard.runs.archive import Arrays, read_arrays, write_arrays
+from drillyard.runs.policy_files import POLICY_FILE, policy_arrays
+from drillyard.settings import REQUIRED, as_dict, build, setting, settings
+from drillyard.yaml_files import read_yaml, write_yaml
+
+FORMAT = 1
+RUN_FILE = "run.yaml"
+CHECKPOINT_FILE = "checkpoint.npz"
+EVALUATION_FILE = "evaluation.json"
+MAX_CHECKPOINT_MEGABYTES = 65_536
+LIBRARIES = ("numpy", "numba", "gymnasium", "keras", "tensorflow", "tensorflow-cpu", "mujoco")
+
+
+@settings
+class Record:
+    """The content of run.yaml."""
+
+    format: int = setting(FORMAT, "The version of the folder's layout.")
+    skill: str = setting(REQUIRED, "What was trained.")
+    settings: dict[str, Any] = setting(REQUIRED, "Every setting, the seed among them.")
+    inputs: dict[str, str] = setting({}, "For each setting that names a file, the run's own copy.")
+    versions: dict[str, str] = setting({}, "The software that it began with.")
+
+
+class Run:
+    def __init__(self, path: Path) -> None:
+        """Open an existing run."""
+        if not (path / RUN_FILE).is_file():
+            raise InputError(f"{path} is not a run: it has no {RUN_FILE}")
+        content = read_yaml(path / RUN_FILE)
+        if isinstance(content.get("format"), int) and content["format"] > FORMAT:
+            raise InputError(
+                f"{path} has format {content['format']}, from a newer Drillyard; we read {FORMAT}"
+            )
+        self.path, self.record = path, build(Record, content, source=path / RUN_FILE)
+
+    @classmethod
+    def create(
+        cls, path: Path, skill: str, values: dict[str, Any], inputs: Mapping[str, Mapping[str, bytes]]
+    ) -> "Run":
+        """Start a run in a new or empty folder.
+
+        `inputs` gives, for each setting that names a file, the files to keep; the setting's own comes first.
+        """
+        with locked(make_folder(path)):
+            require_unused(path)
+            for name, content in itertools.chain.from_iterable(files.items() for files in inputs.values()):
+                with atomic_write(path / name) as file:
+                    file.write(content)
+            copies = {key: next(iter(files)) for key, files in inputs.items()}
+            record = Record(skill=skill, settings=values, inputs=copies, versions=_versions())
+            write_yaml(path / RUN_FILE, as_dict(record))
+        return cls(path)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The run's settings, pointing at its own copies of the files that they name."""
+        return self.record.settings | {key: str(self.path / name) for key, name in self.record.inputs.items()}
+
+    def change_settings(self, changes: Mapping[str, Any]) -> None:
+        self.record = dataclasses.replace(self.record, settings=self.record.settings | dict(changes))
+        write_yaml(self.path / RUN_FILE, as_dict(self.record))
+
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        """Keeps a second training out of this folder."""
+        return locked(self.path)
+
+    def write_policy(self, policy: Policy) -> None:
+        about = {"skill": self.record.skill, "settings": self.record.settings}
+        write_arrays(self.path / POLICY_FILE, policy_arrays(dataclasses.replace(policy, about=about)))
+
+    def write_checkpoint(self, progress: Mapping[str, Any], arrays: Arrays) -> None:
+        write_arrays(self.path / CHECKPOINT_FILE, {"progress": np.array(json.dumps(progress)), **arrays})
+
+    def read_checkpoint(self) -> tuple[dict[str, Any], Arrays] | None:
+        if not (self.path / CHECKPOINT_FILE).exists():
+            return None
+        arrays = read_arrays(self.path / CHECKPOINT_FILE, MAX_CHECKPOINT_MEGABYTES)
+        if "progress" not in arrays:
+            raise InputError(f"{self.path / CHECKPOINT_FILE} is not a checkpoint")
+        return json.loads(str(arrays["progress"])), arrays
+
+    def write_evaluation(self, scores: Mapping[str, Any]) -> None:
+        write_text(self.path / EVALUATION_FILE, json.dumps(scores, indent=2) + "\n")
+
+    def read_evaluation(self) -> dict[str, Any]:
+        try:
+            return json.loads((self.path / EVALUATION_FILE).read_bytes())
+        except ValueError as error:
+            raise InputError(f"{self.path / EVALUATION_FILE} is damaged: {error}") from None
+
+
+def require_unused(path: Path) -> None:
+    """Refuse a folder that holds anything; hidden files, such as a killed start leaves, do not count."""
+    if (path / RUN_FILE).exists():
+        raise InputError(f"{path} already holds a run; go on with it by --resume, or choose another folder")
+    if path.exists() and (not path.is_dir() or any(not e.name.startswith(".") for e in path.iterdir())):
+        raise InputError(f"{path} exists and is not an empty folder; choose another")
+
+
+def claim_folder(parent: Path, name: str) -> Path:
+    """Make the folder NAME, or NAME-2, NAME-3 and so on after the last that exists."""
+    for number in itertools.count(_last_number(make_folder(parent), name) + 1):
+        path = _numbered(parent, name, number)
+        with contextlib.suppress(FileExistsError):  # another training was quicker
+            path.mkdir()
+            break
+    return path
+
+
+def latest_folder(parent: Path, name: str) -> Path:
+    return _numbered(parent, name, _last_number(parent, name))
+
+
+def _numbered(parent: Path, name: str, number: int) -> Path:
+    return parent / (f"{name}-{number}" if number > 1 else name)
+
+
+def _last_number(parent: Path, name: str) -> int:
+    matches = (re.fullmatch(rf"{re.escape(name)}(?:-(\d+))?", entry.name) for entry in parent.glob("*"))
+    return max((int(match[1] or 1) for match in matches if match), default=0)
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    try:
+        held = filelock.FileLock(path / ".lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"another training is writing to {path}") from None
+    with held:
+        yield
+
+
+def _versions() -> dict[str, str]:
+    versions = {"drillyard": __version__, "python": platform.python_version()}
+    for library in LIBRARIES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[library] = importlib.metadata.version(library)
+    return versions

@@ -1,0 +1,92 @@
+import dataclasses
+import threading
+
+import numpy as np
+import pytest
+
+import drillyard
+from drillyard.errors import InputError
+from drillyard.jobs import Job
+from drillyard.learn.loop import Observer
+from drillyard.learn.replay import Batch
+from drillyard.nav.skill import SKILL
+from drillyard.runs.metrics import read_metrics
+
+BRIEF = {"robots": 256, "steps": 120_000, "validation_period": 40_000, "validation_episodes": 20, "seed": 7}
+
+
+def weights(run):
+    return np.concatenate([layer.kernel.ravel() for layer in drillyard.load_policy(run).layers])
+
+
+def test_the_loss_by_hand():
+    import tensorflow as tf
+
+    from drillyard.learn.dqn import q_loss
+
+    batch = Batch(None, [1, 0, 0], tf.constant([1.0, -2, 9]), tf.constant([0.5, 0, 1]), None, [1.0, 1, 0])
+    q, next_q = tf.constant([[0.0, 5], [1, 7], [0, 0]]), tf.constant([[4.0, 2], [9, 9], [9, 9]])
+    assert float(q_loss(q, next_q, batch)) == pytest.approx(((5 - 1 - 2) ** 2 + (1 + 2) ** 2) / 3)
+
+
+def test_our_pure_adam_equals_kerass():
+    import keras
+    import tensorflow as tf
+
+    from drillyard.learn.networks import adam, adam_moments
+
+    ours, theirs, optimizer = (
+        [np.ones(3, np.float32)],
+        keras.Variable(np.ones(3), dtype="float32"),
+        keras.optimizers.Adam(0.1),
+    )
+    moments = adam_moments(ours)
+    for count, gradient in enumerate(
+        np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32), start=1
+    ):
+        ours, moments = adam(ours, moments, [tf.constant(gradient)], count, 0.1, 0.999)
+        optimizer.apply([gradient], [theirs])
+    assert ours[0].numpy() == pytest.approx(theirs.numpy(), abs=1e-5)
+
+
+def test_it_learns_stage_4_and_stops_at_the_target(tmp_path):
+    scores = drillyard.train("nav", tmp_path, stage=4, target=0.95)
+    assert scores["success_rate"] > 0.92 > scores["baseline"]["success_rate"]
+    assert scores["training_steps"] < SKILL.configure({}).steps / 2
+
+
+@pytest.mark.parametrize("world", ["", "map"])
+def test_a_stopped_and_resumed_run_equals_one_never_stopped(tmp_path, world):
+    if world:
+        (tmp_path / "map.pgm").write_bytes(b"P5 60 60 255 " + b"\xfe" * 3600)
+        (world := tmp_path / "map.yaml").write_text("{image: map.pgm, resolution: 0.05, origin: [0, 0, 0]}")
+    stop, given = threading.Event(), BRIEF | {"world": str(world)}
+
+    class Stopper(Observer):
+        def stepped(self, training, step, ended):
+            if training.progress.steps > 55_000:
+                stop.set()
+
+    whole = Job.new(SKILL, given, tmp_path / "whole").train()
+    assert not Job.new(SKILL, given, tmp_path / "parts").train(stop, [Stopper()]).finished
+    if world:
+        world.unlink()  # the run has its own copy
+    resumed = Job.resumed(SKILL, {}, tmp_path / "parts").train()
+    assert np.array_equal(weights(tmp_path / "whole"), weights(tmp_path / "parts"))
+    for name, array in whole.learner.snapshot().items():
+        assert np.array_equal(array, resumed.learner.snapshot()[name]), name
+    assert np.array_equal(*(read_metrics(tmp_path / name)["loss"] for name in ("whole", "parts")))
+    with pytest.raises(InputError, match="cannot change in mid-run"):
+        Job.resumed(SKILL, {"batch_size": 8}, tmp_path / "parts")
+
+
+def test_upstreams_model_and_its_progress_resume(upstream_model, tmp_path):
+    job = Job.new(SKILL, {"preset": "manual", "start_from": str(upstream_model), "steps": 10}, tmp_path)
+    assert job.config.epsilon < 0.1 and job.config.earlier_episodes >= 100
+    assert job.train().progress.best_rate > 0.55
+    assert np.array_equal(weights(tmp_path), weights(upstream_model))
+
+
+def test_epsilon_follows_the_manual(tmp_path):
+    config = dataclasses.replace(SKILL.configure({"preset": "manual"}), steps=600, validation_episodes=1)
+    assert Job(SKILL, config, tmp_path).train().learner.epsilon == pytest.approx(0.05 + 0.95 * np.exp(-0.1))
