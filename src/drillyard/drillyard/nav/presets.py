@@ -1,0 +1,91 @@
+"""The defaults of each preset."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from drillyard.settings import REQUIRED, build, setting, settings
+from drillyard.yaml_files import read_yaml
+
+FAST: dict[str, Any] = {
+    "robots": 1024,
+    "steps": 6_000_000,
+    "random_starts": 0.3,
+    "hidden_layers": (64, 64),
+    "return_steps": 4,
+    "learning_rate": 4e-3,
+    "final_learning_share": 0.0,
+    "adam_beta2": 0.99,
+    "batch_size": 512,
+    "replay_memory": 300_000,
+    "min_replay_memory_size": 20_000,
+    "round_steps": 8192,
+    "round_updates": 24,
+    "early_steps": 500_000,
+    "target_rate": 0.12,
+    "epsilon_min": 0.02,
+    "epsilon_decay": 30_000,
+    "validation_period": 262_144,
+}
+
+# Where steps are dear, each is learned from far more often.
+FAST_ONE_ROBOT: dict[str, Any] = FAST | {
+    "robots": 1,
+    "steps": 100_000,
+    "learning_rate": 2e-3,
+    "batch_size": 256,
+    "min_replay_memory_size": 1000,
+    "round_steps": 32,
+    "round_updates": 16,
+    "early_steps": 0,
+    "target_rate": 0.01,
+    "epsilon_decay": 3000,
+    "validation_period": 5000,
+}
+
+# A policy that already works is refined, not explored anew.
+FAST_FINE_TUNING: dict[str, Any] = {"epsilon": 0.02, "learning_rate": 3e-4, "early_steps": 0}
+
+# The stages have no gap that is narrow for a Burger.
+FAST_WITH_ROOM_TO_SPARE: dict[str, Any] = {"reward": "wary"}
+
+MANUAL: dict[str, Any] = {
+    "robots": 1,
+    "reward": "manual",
+    "encode_state": False,
+    "steps": 10**9,
+    "max_episodes": 1000,
+    "hidden_layers": (512, 256, 128),
+    "discount_factor": 0.99,
+    "learning_rate": 7e-4,
+    "batch_size": 128,
+    "replay_memory": 500_000,
+    "min_replay_memory_size": 5000,
+    "round_steps": 16,
+    "round_updates": 16,
+    "update_target_after": 5000,
+    "target_rate": 1.0,
+    "epsilon_min": 0.05,
+    "epsilon_decay": 6000,
+    "validation_period": 10_000,
+    "validation_episodes": 200,
+}
+
+
+@settings
+class _UpstreamProgress:
+    epsilon: float = setting(REQUIRED, "The chance of a random action when it was saved.", ge=0, le=1)
+    step_counter: int = setting(0, "Steps taken, which epsilon already reflects.", ge=0)
+    trained_episodes: int = setting(0, "Episodes trained.", ge=0)
+
+
+def upstream_progress(model: Path, preset: Mapping[str, Any]) -> dict[str, Any]:
+    """Defaults that go on where upstream's NAME.h5 stopped, by the NAME.json beside it."""
+    path = model.parent / f"{model.stem}.json"
+    if model.suffix.lower() != ".h5" or not path.exists():
+        return {}
+    saved = build(_UpstreamProgress, read_yaml(path), source=path)
+    values = {"epsilon": saved.epsilon, "earlier_episodes": saved.trained_episodes}
+    if saved.trained_episodes >= preset.get("max_episodes", 0) > 0:
+        values["max_episodes"] = saved.trained_episodes + preset["max_episodes"]
+    return values

@@ -1,0 +1,109 @@
+"""Reward functions. Each takes the `Step` of n robots and returns n rewards."""
+
+import importlib
+import runpy
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from drillyard.errors import InputError
+from drillyard.settings import unknown
+
+
+class Step(NamedTuple):
+    """What n robots did and sensed in one step. Arrays are (n,) unless said otherwise."""
+
+    action: np.ndarray
+    goal_distance: np.ndarray
+    goal_angle: np.ndarray  # in [-π, π], positive to the left
+    progress: np.ndarray  # metres nearer to the goal than before the step
+    ranges: np.ndarray  # (n, b): the front beams
+    angles: np.ndarray  # (b,): their directions
+    margin: np.ndarray  # metres from a collision, in any direction
+    reached: np.ndarray
+    collided: np.ndarray
+    timed_out: np.ndarray
+
+
+Reward = Callable[[Step], np.ndarray]
+
+
+def yaw_reward(goal_angle: np.ndarray) -> np.ndarray:
+    """1 when facing the goal, -1 when facing away."""
+    return 1 - 2 * np.abs(goal_angle) / np.pi
+
+
+def obstacle_reward(ranges: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """-(1 + 4 d) where any beam is within 0.5 m, else 0.
+
+    d is the mean over those beams of exp(-3 max(range - 0.25, 0.01)), weighted by cos⁶(angle) + 0.1.
+    """
+    weights = (np.cos(angles) ** 6 + 0.1).astype(ranges.dtype)
+    near = (ranges <= 0.5).astype(ranges.dtype)
+    total = near @ weights
+    decay = (near * np.exp(-3 * np.maximum(ranges - 0.25, 0.01))) @ weights
+    return np.where(total > 0, -1 - 4 * decay / np.maximum(total, 1e-6), 0)
+
+
+def manual(step: Step) -> np.ndarray:
+    """The TurtleBot3 manual's reward."""
+    rewards = yaw_reward(step.goal_angle) + obstacle_reward(step.ranges, step.angles)
+    rewards[step.reached] = 100.0
+    rewards[step.collided | step.timed_out] = -50.0
+    return rewards
+
+
+def progress(step: Step, nearness_cost: float = 0.6) -> np.ndarray:
+    """Pays for metres gained and for arriving; charges for time, for nearness and for a collision."""
+    nearness = np.maximum(1 - step.margin / 0.3, 0) ** 2
+    rewards = 0.8 * step.progress - 0.01 - nearness_cost * nearness
+    rewards[step.reached] = 4.0
+    rewards[step.collided] = -10.0
+    return rewards
+
+
+def wary(step: Step) -> np.ndarray:
+    """A wide berth saves a robot from movers that it cannot see, but keeps it out of narrow gaps."""
+    return progress(step, nearness_cost=1.5)
+
+
+REWARDS: dict[str, Reward] = {"progress": progress, "wary": wary, "manual": manual}
+
+
+def find_reward(name: str) -> Reward:
+    """A built-in reward, or a user's as `FILE.py:NAME` or `MODULE:NAME`, whose code this runs."""
+    place, colon, function = name.rpartition(":")
+    if not colon:
+        if name not in REWARDS:
+            raise unknown("reward", name, REWARDS)
+        return REWARDS[name]
+    try:
+        if place.endswith(".py"):
+            names = runpy.run_path(str(Path(place).expanduser()))
+        else:
+            names = vars(importlib.import_module(place))
+    except Exception as error:
+        raise InputError(f"reward: cannot load {place}: {type(error).__name__}: {error}") from error
+    if not callable(names.get(function)):
+        raise InputError(f"reward: {place} has no function {function!r}")
+    return checked(names[function])
+
+
+def checked(reward: Reward) -> Reward:
+    """A user's reward, whose failures and wrong results are named before they can spoil a run."""
+    name = getattr(reward, "__name__", "function")
+
+    def call(step: Step) -> np.ndarray:
+        try:
+            rewards = np.asarray(reward(step), float)
+        except Exception as error:
+            raise InputError(f"reward {name} failed: {type(error).__name__}: {error}") from error
+        if rewards.shape != step.action.shape:
+            raise InputError(f"reward {name} must return one number a robot, got shape {rewards.shape}")
+        if not np.isfinite(rewards).all():
+            raise InputError(f"reward {name} returned a value that is not finite")
+        return rewards
+
+    return call

@@ -1,0 +1,116 @@
+"""Navigation, as the commands and nodes see it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from drillyard.learn.policy import Policy
+from drillyard.nav import presets
+from drillyard.nav.config import NavTraining
+from drillyard.nav.scores import describe_scores
+from drillyard.skills import OnEnded, Scores, Skill
+
+if TYPE_CHECKING:
+    from gymnasium.vector import VectorEnv
+    from matplotlib.axes import Axes
+
+    from drillyard.learn.loop import Learner
+
+GAZEBO_EPISODES = 100
+
+
+class Navigation(Skill[NavTraining]):
+    """Train a TurtleBot3 to reach goals among obstacles, with DQN."""
+
+    name = "nav"
+    settings = NavTraining
+    train_options = ("stage", "world", "preset", "robot", "sim", "reward")
+    eval_options = ("stage", "world", "robot", "sim")
+
+    def defaults(self, chosen: Callable[[str], Any]) -> Mapping[str, Any]:
+        in_gazebo, start = chosen("sim") == "gazebo", chosen("start_from")
+        if chosen("preset") == "manual":
+            values = dict(presets.MANUAL)
+        else:
+            values = dict(presets.FAST_ONE_ROBOT if in_gazebo or chosen("robots") == 1 else presets.FAST)
+            values |= presets.FAST_FINE_TUNING if start else {}
+            values |= (
+                presets.FAST_WITH_ROOM_TO_SPARE if not chosen("world") and chosen("robot") == "burger" else {}
+            )
+        if in_gazebo:
+            values["validation_episodes"] = GAZEBO_EPISODES
+        return values | (presets.upstream_progress(Path(start).expanduser(), values) if start else {})
+
+    def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> NavTraining:
+        replaced = {"sim": "embedded", "robots": 1} | ({"world": ""} if "stage" in given else {})
+        return super().configure_evaluation({**stored, **replaced}, given)
+
+    def run_name(self, config: NavTraining) -> str:
+        return Path(config.world_name).stem
+
+    def inputs(self, config: NavTraining) -> dict[str, dict[str, bytes]]:
+        from drillyard.nav.world import world_files
+
+        files = world_files(config)
+        return {"world": files} if files else {}
+
+    def envs(self, config: NavTraining) -> "VectorEnv":
+        from drillyard.nav.env import NavVectorEnv
+        from drillyard.nav.evaluation import open_simulator
+        from drillyard.nav.rewards import find_reward
+        from drillyard.nav.world import load_world
+
+        world, reward = load_world(config), find_reward(config.reward)
+        return NavVectorEnv(world, open_simulator(world, config.sim, config.robots), reward)
+
+    def learner(self, config: NavTraining, envs: "VectorEnv", start: Policy | None) -> "Learner":
+        from drillyard.learn.backend import import_tensorflow
+        from drillyard.nav.encoder import state_encoder
+        from drillyard.nav.task import state_size
+
+        inputs, actions = state_size(config), len(config.turn_rates)
+        if start:
+            start.require_sizes(inputs, actions)
+        import_tensorflow()
+        from drillyard.learn.dqn import Dqn
+
+        encoder = [state_encoder(inputs)] if config.encode_state else []
+        return Dqn(config, envs.num_envs, inputs, actions, encoder, start)
+
+    def validator(self, config: NavTraining) -> Callable[[Policy], float] | None:
+        from drillyard.nav.evaluation import validator
+
+        return validator(config) if config.sim == "embedded" else None
+
+    def screen(self, config: NavTraining) -> Callable[[Policy], bool]:
+        from drillyard.nav.evaluation import screen
+
+        return screen(config)
+
+    def evaluation_episodes(self, config: NavTraining) -> int:
+        return GAZEBO_EPISODES if config.sim == "gazebo" else 1000
+
+    def evaluate(
+        self, policy: Policy, config: NavTraining, episodes: int, seed: int, on_ended: OnEnded
+    ) -> Scores:
+        from drillyard.nav.evaluation import evaluate
+
+        return evaluate(policy, config, episodes, seed, on_ended)
+
+    def describe(self, scores: Scores) -> str:
+        return describe_scores(scores)
+
+    def draw(self, axes: "Axes", policy: Policy, config: NavTraining) -> None:
+        from drillyard.nav.drawing import draw_paths
+
+        draw_paths(axes, policy, config)
+
+    def frames(self, policy: Policy, config: NavTraining) -> Iterable[np.ndarray]:
+        from drillyard.nav.drawing import animate
+
+        return animate(policy, config)
+
+
+SKILL = Navigation()

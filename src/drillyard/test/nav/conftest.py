@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+
+from drillyard.nav.config import NavSettings
+from drillyard.nav.world import EpisodeStream, Purpose, load_world
+
+
+@pytest.fixture
+def world_of(tmp_path):
+    def load(content, **settings):
+        (tmp_path / "world.yaml").write_text(yaml.safe_dump(content))
+        return load_world(NavSettings(world=str(tmp_path / "world.yaml"), **settings))
+
+    return load
+
+
+@pytest.fixture
+def map_of(world_of, tmp_path):
+    """The world of a map with these pixels, at 5 cm."""
+
+    def load(pixels, image="map.pgm", **about):
+        Image.fromarray(pixels).save(tmp_path / image)
+        return world_of({"image": image, "resolution": 0.05, "origin": [0, 0, 0], **about})
+
+    return load
+
+
+@pytest.fixture
+def two_rooms():
+    """6 x 3 m, with a wall at x = 3 whose door is at the top. Row 0 of an image is its top."""
+    pixels = np.zeros((60, 120), np.uint8)
+    pixels[2:-2, 2:-2] = 254
+    pixels[20:, 59:61] = 0
+    return pixels
+
+
+@pytest.fixture
+def episodes_of():
+    return lambda world, count=1: EpisodeStream(world, 0, Purpose.EVALUATION).take(count)

@@ -1,0 +1,133 @@
+import contextlib
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from drillyard.errors import JobError
+from drillyard.nav.config import NavSettings
+from drillyard.nav.driving import GENERAL_POLICY
+from drillyard.nav.embedded import EmbeddedSimulator
+from drillyard.nav.gazebo import server
+from drillyard.nav.gazebo.simulator import GazeboSimulator
+from drillyard.nav.world import load_world
+from drillyard.runs.folder import Run
+
+pytestmark = pytest.mark.usefixtures("gazebo")
+ONE = np.zeros(1, int)
+TURNS = [0.0] * 10 + [0.75] * 8 + [-1.5] * 6 + [1.5, -1.5] * 3
+
+
+@pytest.fixture(scope="module")
+def stage4():
+    with contextlib.closing(GazeboSimulator(load_world(NavSettings(stage=4)))) as simulator:
+        yield simulator
+
+
+def driven(simulator, episodes, turns=TURNS):
+    """Poses and ranges, from the reset on."""
+    readings = [simulator.place(ONE, episodes)]
+    readings += [simulator.advance(ONE, np.array([[0.15, turn]])) for turn in turns]
+    return np.concatenate([r.pose for r in readings]), np.concatenate([r.ranges for r in readings])
+
+
+def assert_agreement(simulator, episodes, turns=TURNS):
+    """The tolerances that docs/gazebo.md states."""
+    poses, ranges = driven(simulator, episodes, turns)
+    exact_poses, exact_ranges = driven(EmbeddedSimulator(simulator.world, 1), episodes, turns)
+    assert np.hypot(*(poses - exact_poses)[:, :2].T).max() < 0.02
+    assert np.abs(np.angle(np.exp(1j * (poses - exact_poses)[:, 2]))).max() < 0.06
+    errors = np.abs(ranges - exact_ranges)
+    assert np.median(errors) < 0.02 and np.mean(errors < 0.1) > 0.85
+
+
+def test_both_simulators_agree(stage4, episodes_of):
+    assert_agreement(stage4, episodes_of(stage4.world))
+
+
+def test_they_agree_for_the_waffle(episodes_of):
+    world = load_world(NavSettings(stage=3, robot="waffle"))
+    with contextlib.closing(GazeboSimulator(world)) as simulator:
+        assert_agreement(simulator, episodes_of(world))
+
+
+def test_they_agree_on_a_map(map_of, two_rooms, episodes_of):
+    world = map_of(two_rooms, origin=[1, -2, 0.5])
+    with contextlib.closing(GazeboSimulator(world)) as simulator:
+        assert_agreement(simulator, episodes_of(world), [1.5] * 10)
+
+
+def test_each_scan_belongs_to_its_step_and_equals_exact_rays(stage4, episodes_of):
+    stage4.place(ONE, episodes := episodes_of(stage4.world))
+    for step, turn in enumerate([1.5, -1.5] * 5, start=1):
+        (pose,) = stage4.advance(ONE, np.array([[0.15, turn]])).pose
+        exact, _ = stage4.world.scan_from(pose, episodes["clock"][0] + 0.2 * step, 0, np.radians(range(360)))
+        errors = np.abs(np.minimum(stage4.scan, 3.5) - np.minimum(exact, 3.5))
+        assert np.median(errors) < 0.01 and np.mean(errors < 0.05) > 0.97
+
+
+def test_a_seed_repeats(stage4, episodes_of):
+    episodes = episodes_of(stage4.world)
+    with contextlib.closing(GazeboSimulator(stage4.world)) as first:
+        expected = driven(first, episodes)
+    with contextlib.closing(GazeboSimulator(stage4.world)) as second:
+        assert all(map(np.array_equal, driven(second, episodes), expected))
+
+
+def test_a_failed_reset_is_noticed_and_retried(stage4, episodes_of, monkeypatch):
+    driven(stage4, episodes := episodes_of(stage4.world))
+    step, failures = stage4.server.step, [1]
+
+    def losing_the_move(wheels, poses, seed):
+        if "burger" in poses and failures and failures.pop():
+            del poses["burger"]
+        return step(wheels, poses, seed)
+
+    monkeypatch.setattr(stage4.server, "step", losing_the_move)
+    assert stage4.place(ONE, episodes).pose[0] == pytest.approx([0, 0, 0], abs=0.01) and not failures
+    driven(stage4, episodes)
+    failures += [1] * 3
+    with pytest.raises(JobError, match="did not put the robot at its start"):
+        stage4.place(ONE, episodes)
+
+
+def test_a_hung_gazebo_is_reported_and_ended(stage4, episodes_of, monkeypatch):
+    stage4.place(ONE, episodes_of(stage4.world))
+    monkeypatch.setattr(server, "STEP_TIMEOUT", 0.5)
+    (process,) = stage4.server.processes
+    process.send_signal(signal.SIGSTOP)
+    with pytest.raises(JobError, match="Gazebo hangs"):
+        stage4.advance(ONE, np.zeros((1, 2)))
+    assert not psutil.pid_exists(process.pid)
+
+
+def test_eval_in_gazebo(command):
+    process = command("eval", GENERAL_POLICY, "--stage", 2, "--sim", "gazebo", "--episodes", 3, "--json")
+    scores = json.loads(process.communicate()[0])
+    assert (scores["sim"], scores["episodes"], scores["success_rate"]) == ("gazebo", 3, 1)
+
+
+def test_training_keeps_its_checkpoint_when_gazebo_dies(command, tmp_path):
+    start = ("--start-from", GENERAL_POLICY, "--set", "checkpoint_period=0.5")
+    process = command("train", "nav", "--sim", "gazebo", "--out", "run", *start)
+    while not (tmp_path / "run/checkpoint.npz").exists():
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.1)
+    children = psutil.Process(process.pid).children(recursive=True)
+    children[0].kill()
+    errors = process.communicate()[1]
+    assert process.returncode == 1 and "Error: Gazebo died" in errors and "Traceback" not in errors
+    assert Run(tmp_path / "run").read_checkpoint()[0]["steps"] > 0
+    assert not any(child.is_running() for child in children)
+
+
+def test_a_missing_gazebo_is_named(command, tmp_path):
+    env = {**os.environ, "DRILLYARD_GAZEBO": str(Path("nowhere"))}
+    process = command("train", "nav", "--sim", "gazebo", env=env)
+    assert "make gazebo" in process.communicate()[1] and process.returncode == 1
+    assert not (tmp_path / "runs").exists()
