@@ -1,0 +1,115 @@
+"""What a plan must respect: the robot, the ends, the obstacles and the via points."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+
+from drillyard.dmp.trajectory import MAX_DURATION
+from drillyard.settings import REQUIRED, as_dict, build, normal_key, setting, settings
+from drillyard.yaml_files import read_yaml
+
+MAX_LENGTH = 1e6  # m
+MAX_OBSTACLES = 10_000
+MAX_VIA_POINTS = 100
+
+Length = Annotated[float, pydantic.Field(ge=-MAX_LENGTH, le=MAX_LENGTH)]
+Point = Annotated[tuple[Length, ...], pydantic.Field(min_length=2, max_length=3)]
+
+
+@settings
+class Sphere:
+    center: Point = setting(REQUIRED, "The centre.", unit="m")
+    radius: float = setting(REQUIRED, "The radius.", unit="m", ge=0, le=MAX_LENGTH)
+
+
+@settings
+class Box:
+    center: Point = setting(REQUIRED, "The centre.", unit="m")
+    size: Point = setting(
+        REQUIRED, "The whole lengths of the sides, which are parallel to the axes.", unit="m"
+    )
+
+    def __post_init__(self) -> None:
+        if min(self.size) < 0 or len(self.size) != len(self.center):
+            raise ValueError("size needs as many numbers as center, none of them negative")
+
+
+@settings
+class Obstacle:
+    sphere: Sphere | None = setting(None, "A sphere, or a circle in a plane.")
+    box: Box | None = setting(None, "A box, or a rectangle in a plane.")
+    cloud: str | None = setting(None, "A PCD, PLY or CSV file of points.")
+
+    def __post_init__(self) -> None:
+        if [self.sphere, self.box, self.cloud].count(None) != 2:
+            raise ValueError("an obstacle is exactly one of sphere, box and cloud")
+
+
+@settings
+class ViaPoint:
+    time: float = setting(REQUIRED, "When to pass it, counted from the start of the motion.", unit="s", gt=0)
+    position: Point = setting(REQUIRED, "Where to pass.", unit="m")
+
+
+@settings
+class Scene:
+    robot: str | None = setting(
+        None, "panda, zu7, youbot, or a URDF or MJCF file. Without one, a point moves."
+    )
+    tool: str | None = setting(None, "The robot's link or site that follows the path.")
+    clearance: float | None = setting(
+        None,
+        "Distance to keep: by default 0.02, or with no robot 4% of the motion's size if less.",
+        unit="m",
+        ge=0,
+        le=MAX_LENGTH,
+    )
+    table: Length | None = setting(0.0, "Height of the table under a robot; null for none.", unit="m")
+    start: Point | None = setting(None, "Where to start; by default, where the demonstration did.", unit="m")
+    start_joints: tuple[float, ...] | None = setting(None, "The robot's joints at the start.", unit="rad")
+    goal: Point | None = setting(None, "Where to end; by default, where the demonstration did.", unit="m")
+    goal_orientation: tuple[float, float, float, float] | None = setting(
+        None, "The last orientation (qw, qx, qy, qz) of a motion whose orientation is learned."
+    )
+    duration: float | None = setting(
+        None,
+        "By default the demonstration's, or longer if the robot needs it.",
+        unit="s",
+        gt=0,
+        le=MAX_DURATION,
+    )
+    orientation: Literal["learn", "hold"] = setting(
+        "learn", "Follow the demonstration's orientation, if it has one, or hold the first."
+    )
+    obstacles: tuple[Obstacle, ...] = setting((), "Spheres, boxes and clouds.", max_length=MAX_OBSTACLES)
+    via_points: tuple[ViaPoint, ...] = setting(
+        (), "Points to pass at given times.", max_length=MAX_VIA_POINTS
+    )
+
+    def __post_init__(self) -> None:
+        if self.start_joints is not None and (self.robot is None or self.start is not None):
+            raise ValueError("start_joints needs a robot, and takes the place of start")
+        if self.goal_orientation and abs(sum(part**2 for part in self.goal_orientation) - 1) > 0.2:
+            raise ValueError("goal_orientation must be a quaternion of length 1")
+
+    @classmethod
+    def of(cls, **keys: Any) -> "Scene":
+        """A scene from the keys and plain values that its file would hold."""
+        return build(cls, keys)
+
+
+def read_scene(path: Path | str) -> Scene:
+    """The scene in a YAML file. Files that it names are found from its own folder."""
+    path = Path(path)
+    # A list whose every entry is commented out reads as null.
+    given = {
+        key: value
+        for key, value in read_yaml(path).items()
+        if value is not None or normal_key(key) == "table"
+    }
+    keys = as_dict(build(Scene, given, source=path))
+    for holder, key in [(keys, "robot"), *((obstacle, "cloud") for obstacle in keys["obstacles"])]:
+        if holder[key] and Path(holder[key]).suffix:
+            holder[key] = str(path.parent / Path(holder[key]).expanduser())
+    return build(Scene, keys)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from drillyard.dmp.clouds import filter_cloud, read_cloud
+from drillyard.errors import InputError
+
+POINTS = np.array([[0.5, 0.25, 1], [2, -1, 0.125]], "<f4")
+TEXT = b"0.5 0.25 1\n2 -1 0.125\n"
+PCD = (
+    "# .PCD v0.7\nVERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 2\nHEIGHT 1\n"
+    "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS 2\nDATA {}\n"
+)
+PLY = (
+    "ply\nformat {} 1.0\nelement vertex 2\nproperty float x\nproperty float y\nproperty float z\nend_header\n"
+)
+FILES = {
+    "text.pcd": PCD.format("ascii").encode() + TEXT,
+    "binary.PCD": PCD.format("binary").encode() + POINTS.tobytes(),
+    "text.ply": PLY.format("ascii").encode() + TEXT,
+    "binary.ply": PLY.format("binary_little_endian").encode() + POINTS.tobytes(),
+    "bare.xyz": TEXT,
+    "named.csv": b"Z;X;Y\n1;0,5;0,25\n0,125;2;-1\n",
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_format(tmp_path, name):
+    (tmp_path / name).write_bytes(FILES[name])
+    assert read_cloud(tmp_path / name) == pytest.approx(POINTS)
+
+
+@pytest.mark.parametrize("name", list(FILES)[:4])
+def test_a_file_cut_short_is_refused(tmp_path, name):
+    (tmp_path / name).write_bytes(FILES[name][: -11 if "text" in name else -12])
+    with pytest.raises(InputError, match="is not a whole"):
+        read_cloud(tmp_path / name)
+
+
+def test_the_filter_drops_invalid_and_distant_points_and_sets_strays_apart():
+    surface = np.random.default_rng(0).uniform(0, 0.1, (200, 3))
+    kept, strays = filter_cloud(np.vstack([surface, [[np.nan] * 3, [5, 0, 0], [0.7] * 3]]), np.zeros(3), 1.0)
+    assert (kept == surface).all()
+    assert strays.tolist() == [[0.7] * 3]
+
+
+def test_every_point_of_a_sparse_cloud_counts():
+    kept, strays = filter_cloud(np.eye(3) / 2, np.zeros(3), 1.0)
+    assert (len(kept), len(strays)) == (3, 0)
