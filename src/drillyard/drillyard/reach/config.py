@@ -1,0 +1,74 @@
+"""The settings of the reaching task, and of training on it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from drillyard.learn.actor_critic_config import ActorCriticSettings
+from drillyard.settings import setting, settings
+
+MAX_ARMS = 100_000
+
+Point = tuple[float, float, float]
+
+
+def _anchored(robot: Any) -> Any:
+    """A model stays beside its meshes, so a run keeps its whole path and can be used from any folder."""
+    is_file = isinstance(robot, str | Path) and Path(robot).suffix
+    return str(Path(robot).expanduser().absolute()) if is_file else robot
+
+
+@settings
+class ReachSettings:
+    """The arm, its targets and the rules of an episode. The table is the plane z = 0 of the base frame."""
+
+    task: Literal["table", "workspace"] = setting(
+        "table", "From home to a target in a box, or from anywhere to anywhere."
+    )
+    robot: Annotated[str, BeforeValidator(_anchored)] = setting(
+        "zu7", "zu7, panda, youbot, or a URDF or MJCF file."
+    )
+    tool: str = setting("", "The link or site that is the tip, if the model leaves it open.")
+    sim: Literal["embedded", "mujoco"] = setting("embedded", "Kinematics, or MuJoCo's dynamics.")
+    observation: Literal["kinematic", "plain"] = setting(
+        "kinematic", "Whether the policy also sees what each joint can do for the tip, or positions alone."
+    )
+    reward: Literal["sar", "har", "posture", "stride", "sparse"] = setting("sar", "The reward.")
+    success_bonus: float = setting(20.0, "Added to the reward at the target.", ge=0)
+    blocked_cost: float = setting(
+        0.0, "Training's cost of each joint that pushes in vain at full speed.", ge=0
+    )
+    retries: float = setting(0.0, "The chance that training repeats an episode that failed.", ge=0, lt=1)
+    direction: Literal["motion", "quaternion"] = setting(
+        "motion", "The tip's direction in the posture reward: its motion, or its rotation's axis."
+    )
+    box_low: Point = setting((0.25, -0.35, 0.1), "The low corner of the table task's targets.", unit="m")
+    box_high: Point = setting((0.6, 0.35, 0.55), "The high corner of those targets.", unit="m")
+    min_height: float = setting(0.1, "The workspace task's targets lie above this.", unit="m", ge=0)
+    tolerance: float = setting(0.01, "A target nearer than this is reached.", unit="m", ge=0.001, le=0.5)
+    period: float = setting(0.05, "The time that an action lasts.", unit="s", ge=0.005, le=0.25)
+    max_steps: int = setting(50, "The time limit of an episode.", unit="steps", ge=1, le=10_000)
+    servo_lag: float = setting(
+        0.01, "The time constant of MuJoCo's velocity servos.", unit="s", ge=0.002, le=0.5
+    )
+
+    def __post_init__(self) -> None:
+        if any(low > high for low, high in zip(self.box_low, self.box_high, strict=True)):
+            raise ValueError(f"box_low {self.box_low} lies above box_high {self.box_high} on some axis")
+
+
+@settings
+class ReachTraining(ReachSettings, ActorCriticSettings):
+    """The task, the learner and the training loop together."""
+
+    algo: Literal["sac", "ddpg"] = setting(
+        "sac", "The learner; the fast preset takes ddpg for the table task."
+    )
+    preset: Literal["fast", "paper"] = setting("fast", "The defaults: our best, or the paper's Table 2.")
+    robots: int = setting(64, "Arms that gather experience at once.", ge=1, le=MAX_ARMS)
+    render: str = setting("", "A GIF file in which eval shows its first episodes.")
+
+    def __post_init__(self) -> None:
+        ReachSettings.__post_init__(self)
+        ActorCriticSettings.__post_init__(self)

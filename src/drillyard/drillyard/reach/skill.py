@@ -1,0 +1,110 @@
+"""Reaching, as the commands and nodes see it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from drillyard.errors import InputError
+from drillyard.learn.policy import Policy
+from drillyard.rates import rate_text, text_table
+from drillyard.reach import presets
+from drillyard.reach.config import ReachTraining
+from drillyard.skills import OnEnded, Scores, Skill
+
+if TYPE_CHECKING:
+    from gymnasium.vector import VectorEnv
+    from matplotlib.axes import Axes
+
+    from drillyard.learn.loop import Learner
+
+
+class Reaching(Skill[ReachTraining]):
+    """Train an arm to bring its tip within 1 cm of a target, with SAC or DDPG."""
+
+    name = "reach"
+    settings = ReachTraining
+    train_options = ("algo", "reward", "task", "preset", "robot")
+    eval_options = ("task", "robot", "sim", "render")
+
+    def defaults(self, chosen: Callable[[str], Any]) -> Mapping[str, Any]:
+        if chosen("render"):
+            raise InputError("render is for eval; a training's --report has an animation too")
+        if chosen("preset") == "paper":
+            return presets.PAPER
+        values = presets.FAST_WORKSPACE if chosen("task") == "workspace" else presets.FAST
+        return values | (presets.FINE_TUNING if chosen("start_from") else {})
+
+    def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> ReachTraining:
+        return super().configure_evaluation({**stored, "sim": "embedded", "render": ""}, given)
+
+    def run_name(self, config: ReachTraining) -> str:
+        return f"reach-{config.task}"
+
+    def envs(self, config: ReachTraining) -> "VectorEnv":
+        from drillyard.reach.env import ReachVectorEnv
+
+        return ReachVectorEnv(config, config.robots)
+
+    def learner(self, config: ReachTraining, envs: "VectorEnv", start: Policy | None) -> "Learner":
+        from drillyard.learn.backend import import_tensorflow
+
+        (inputs,) = envs.single_observation_space.shape or ()
+        actions: Any = envs.single_action_space
+        if start:
+            start.require_sizes(inputs, *actions.shape)
+        import_tensorflow()
+        from drillyard.learn.ddpg import Ddpg
+        from drillyard.learn.sac import Sac
+
+        return (Sac if config.algo == "sac" else Ddpg)(config, envs.num_envs, inputs, actions, start)
+
+    def validator(self, config: ReachTraining) -> Callable[[Policy], float]:
+        from drillyard.reach.evaluation import validator
+
+        return validator(config)
+
+    def screen(self, config: ReachTraining) -> Callable[[Policy], bool]:
+        from drillyard.reach.evaluation import screen
+
+        return screen(config)
+
+    def evaluation_episodes(self, config: ReachTraining) -> int:
+        return 2000
+
+    def evaluate(
+        self, policy: Policy, config: ReachTraining, episodes: int, seed: int, on_ended: OnEnded
+    ) -> Scores:
+        from drillyard.reach.evaluation import evaluate
+
+        if config.render:
+            from drillyard.reach.drawing import write_animation
+
+            write_animation(policy, config, seed, Path(config.render).expanduser())
+        return evaluate(policy, config, episodes, seed, on_ended)
+
+    def describe(self, scores: Scores) -> str:
+        baseline = "inverse kinematics" + ("" if scores["sim"] == "embedded" else ", embedded")
+        rows: list[tuple[str, ...]] = [("", "success", "steps", "return")]
+        for name, part in (("policy", scores), (baseline, scores["baseline"])):
+            means = (f"{part[key]:.1f}" for key in ("mean_steps", "mean_return"))
+            rows.append((name, rate_text(part, "success"), *means))
+        title = f"{scores['episodes']:,} {scores['task']} episodes of {scores['robot']} ({scores['sim']})"
+        lines = [f"{title}, with 95% intervals", text_table(rows)]
+        if "contact_rate" in scores:
+            lines.append(f"The arm touched the table or itself in {rate_text(scores, 'contact')}.")
+        return "\n".join(lines)
+
+    def draw(self, axes: "Axes", policy: Policy, config: ReachTraining) -> None:
+        from drillyard.reach.drawing import draw_paths
+
+        draw_paths(axes, policy, config)
+
+    def frames(self, policy: Policy, config: ReachTraining) -> Iterable[np.ndarray]:
+        from drillyard.reach.drawing import animate
+
+        return animate(policy, config)
+
+
+SKILL = Reaching()

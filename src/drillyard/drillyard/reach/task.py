@@ -1,0 +1,59 @@
+"""The task, written once for the embedded simulator, MuJoCo and a real arm. One arm is a batch of one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from drillyard.arm import load_arm
+from drillyard.errors import InputError
+from drillyard.learn.policy import Policy
+from drillyard.reach import rewards
+from drillyard.reach.config import ReachSettings
+from drillyard.reach.guard import Guard
+from drillyard.reach.observations import kinematic, plain
+
+
+class View(NamedTuple):
+    """Arms and their targets at one moment."""
+
+    joints: np.ndarray
+    targets: np.ndarray
+    tips: np.ndarray
+    rotations: np.ndarray
+    distances: np.ndarray
+    reached: np.ndarray
+    observations: np.ndarray
+
+
+class Task:
+    def __init__(self, config: ReachSettings) -> None:
+        self.config, self.arm = config, load_arm(config.robot, config.tool or None)
+        self.guard = Guard(self.arm, config.period)
+        self._observe = plain if config.observation == "plain" else kinematic
+        self.observation_size = self.look(self.arm.home[None], np.zeros((1, 3))).observations.shape[1]
+
+    def look(self, joints: np.ndarray, targets: np.ndarray) -> View:
+        """For `joints` (arms, n) and `targets` (arms, 3), which the view copies."""
+        joints, targets = np.array(joints, float, order="C"), np.array(targets, float, order="C")
+        frames = self.arm.frames(joints)
+        tips, rotations = frames[:, -1, :, 3], frames[:, -1, :, :3]
+        distances = np.sqrt(np.square(targets - tips).sum(axis=1))
+        observations = self._observe(self.guard, joints, frames, targets)
+        return View(
+            joints, targets, tips, rotations, distances, distances < self.config.tolerance, observations
+        )
+
+    def rewards(self, before: View, speeds: np.ndarray, after: View) -> np.ndarray:
+        """For a step at the commanded `speeds`, which cost the same whether or not the arm could follow."""
+        if self.config.direction == "motion":
+            angles = rewards.angle_between(before.targets - before.tips, after.tips - before.tips)
+        else:
+            angles = rewards.angle_between(after.targets - after.tips, rewards.rotation_axis(after.rotations))
+        step = rewards.Step(after.distances, after.reached, angles, speeds, self.config.period)
+        return rewards.REWARDS[self.config.reward](step) + self.config.success_bonus * after.reached
+
+    def require_fit(self, policy: Policy) -> None:
+        """Refuse a policy that was made for another skill or another number of joints."""
+        policy.require_sizes(self.observation_size, self.arm.dof)
+        if policy.kind != "continuous":
+            raise InputError(f"reaching needs a continuous policy, not a {policy.kind} one")
