@@ -1,0 +1,1 @@
+"""A youBot learns, by Sarsa(λ), to turn a valve that has friction."""
