@@ -1,0 +1,40 @@
+"""`drillyard eval`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from drillyard.cli.options import PATH, given_settings, json_option, named_options
+from drillyard.settings import describe
+from drillyard.skills import SKILLS, find_skill
+
+
+def _help_by_setting() -> dict[str, str]:
+    helps: dict[str, list[str]] = {}
+    for skill in map(find_skill, SKILLS):
+        for name in skill.eval_options:
+            about = describe(skill.settings)[name]
+            choices = f" ({about.allowed})" if about.choices else ""
+            helps.setdefault(name, []).append(f"{skill.name}: {about.help.rstrip('.')}{choices}.")
+    return {name: " ".join(parts) for name, parts in helps.items()}
+
+
+@click.command("eval")
+@click.argument("run_or_model", type=PATH)
+@named_options({name: (name.upper(), text) for name, text in _help_by_setting().items()})
+@click.option("--episodes", type=int, metavar="N", help="How many.  [default: 1000 for nav, 100 in Gazebo]")
+@click.option("--seed", type=int, default=0, metavar="N", help="Another seed gives other episodes.")
+@json_option
+def evaluate(run_or_model: Path, episodes: int | None, seed: int, as_json: bool, **options: Any) -> None:
+    """Score a policy on episodes that training never used.
+
+    A run is tried on its own task, and a Keras file on stage 4, unless options say otherwise.
+    """
+    from drillyard import jobs
+
+    given = given_settings(options)
+    given.pop("seed", None)  # a training's settings file may be reused here, and that seed is the training's
+    scores = jobs.score(run_or_model, episodes, seed, given)
+    click.echo(json.dumps(scores) if as_json else find_skill(scores["skill"]).describe(scores))

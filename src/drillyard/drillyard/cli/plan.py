@@ -1,0 +1,108 @@
+"""`drillyard plan` and `drillyard plan-paper`."""
+
+import functools
+import json
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from drillyard.cli.options import PATH, given_settings, json_option, setting_options
+from drillyard.dmp.settings import PlanSettings
+from drillyard.errors import InputError
+
+out_option = click.option(
+    "--out", type=PATH, required=True, metavar="DIR", help="Where to write the results."
+)
+
+
+@click.command()
+@click.argument("demos", metavar="DEMO...", nargs=-1, required=True, type=PATH)
+@click.option("--scene", type=PATH, metavar="FILE", help="YAML: robot, goal, obstacles and via points.")
+@out_option
+@setting_options(PlanSettings, "preset", "seed")
+@click.option("--no-pictures", is_flag=True, help="Write no pictures, which is quicker.")
+@json_option
+def plan(
+    demos: tuple[Path, ...], scene: Path | None, out: Path, no_pictures: bool, as_json: bool, **options: Any
+) -> None:
+    """Plan a safe motion with the shape of a demonstration.
+
+    DEMO is a CSV file of t,x,y[,z][,qw,qx,qy,qz] in seconds and metres (several are averaged), or a saved
+    dmp.json. Writes path.csv, joints.csv if the scene has a robot, and pictures.
+    """
+    from tqdm import tqdm
+
+    from drillyard import dmp
+    from drillyard.dmp import results
+
+    settings = PlanSettings.of(given_settings(options))
+    _check_folder(out)
+    for demo in demos:
+        if demo.suffix != ".json" and demo.resolve() in [
+            (out / name).resolve() for name in results.FILE_NAMES
+        ]:
+            raise InputError(f"the results would replace {demo}; choose another --out")
+    given_scene = dmp.read_scene(scene) if scene else dmp.Scene()
+    with _notice_of_compiling(), tqdm(desc="Planning", unit=" updates", delay=2, leave=False) as bar:
+        learned = dmp.learn(demos, settings.bases)
+        try:
+            result = dmp.plan(learned, given_scene, settings, on_update=lambda _: bar.update())
+        except dmp.NoPlanError as error:
+            results.set_aside(out)
+            if as_json:
+                reason = error.reason.name.lower()
+                click.echo(json.dumps({"success": False, "reason": reason, "message": str(error)}))
+            raise
+    results.write_plan(out, result, learned, with_pictures=not no_pictures)
+    figures = results.summary(result)
+    if figures["slowed_by"] > 1.001:
+        click.echo(f"Slowed {figures['slowed_by']:.2f} times, to keep within the speed limits.", err=True)
+    if result.ignored_strays:
+        click.echo("The plan passes near lone points of the cloud, which were taken for noise.", err=True)
+    click.echo(
+        json.dumps({"success": True, "out": str(out), **figures}) if as_json else _in_words(figures, out)
+    )
+
+
+@click.command("plan-paper")
+@out_option
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="Seed of the exploration noise.")
+@json_option
+def plan_paper(out: Path, seed: int, as_json: bool) -> None:
+    """Run the three experiments of the DMP + PI² paper, with its settings and with the defaults."""
+    from drillyard.dmp import experiments
+
+    _check_folder(out)
+    click.echo("Running three experiments...", err=True)
+    figures = experiments.run_all(out, seed)
+    click.echo(json.dumps(figures) if as_json else f"{experiments.table(figures)}\nPictures are in {out}")
+
+
+def _notice_of_compiling() -> AbstractContextManager:
+    from numba.core import event
+
+    notify = functools.cache(lambda: click.echo("Compiling, which only the first plan needs...", err=True))
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            notify()
+
+        def on_end(self, _: event.Event) -> None: ...
+
+    return event.install_listener("numba:compile", Listener())
+
+
+def _check_folder(folder: Path) -> None:
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"--out must be a folder, but {existing} is a file")
+
+
+def _in_words(figures: dict[str, Any], out: Path) -> str:
+    words = f"Planned {figures['duration']:.3g} s of motion in {figures['updates']} updates. "
+    words += f"It keeps within {figures['deviation']:.2g} m of the demonstration on average"
+    if figures["clearance"] is not None:
+        words += f", with a clearance of at least {figures['clearance']:.3g} m"
+    return f"{words}.\nResults are in {out}"

@@ -1,0 +1,41 @@
+"""The progress bar of a training."""
+
+import sys
+import time
+
+from tqdm import tqdm
+
+from drillyard.learn.loop import Episodes, Observer, Training, Transition
+from drillyard.runs.metrics import Row
+
+
+class ProgressBar(Observer):
+    """On standard error; seldom redrawn when that is a file."""
+
+    def __enter__(self) -> "ProgressBar":
+        self._period, self._next_draw = 0.1 if sys.stderr.isatty() else 5.0, 0.0
+        self._bar: tqdm | None = None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def started(self, training: Training) -> None:
+        layout = "Training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        self._bar = tqdm(total=1, initial=training.share_done, bar_format=layout, dynamic_ncols=True)
+
+    def stepped(self, training: Training, step: Transition, ended: Episodes | None) -> None:
+        if time.monotonic() >= self._next_draw:
+            self._next_draw = time.monotonic() + self._period
+            self._update(training, redraw=True)
+
+    def validated(self, training: Training, row: Row) -> None:
+        self._update(training, redraw=False)
+
+    def _update(self, training: Training, redraw: bool) -> None:
+        assert self._bar is not None
+        progress = training.progress
+        best = f", best success {progress.best_rate:.1%}" if progress.history else ""
+        self._bar.n = training.share_done
+        self._bar.set_postfix_str(f"{progress.episodes:,} episodes{best}", refresh=redraw)

@@ -1,0 +1,36 @@
+"""`drillyard report` and `drillyard export`: what becomes of a finished run."""
+
+from pathlib import Path
+
+import click
+
+from drillyard.cli.options import PATH
+from drillyard.errors import InputError
+
+
+@click.command()
+@click.argument("runs", nargs=-1, required=True, type=PATH, metavar="RUN...")
+@click.option(
+    "--out", type=PATH, metavar="DIR", help="Where to write.  [default: the run, or beside several]"
+)
+def report(runs: tuple[Path, ...], out: Path | None) -> None:
+    """Draw learning curves, what each policy does, and an animation."""
+    from drillyard.runs.report import write_report
+
+    for path in write_report(runs, out):
+        click.echo(path)
+
+
+@click.command()
+@click.argument("run_or_model", type=PATH)
+@click.argument("file", type=PATH)
+def export(run_or_model: Path, file: Path) -> None:
+    """Save a policy as a standard Keras FILE (.keras or .h5) that takes raw observations."""
+    from drillyard.runs.keras_files import write_keras_file
+    from drillyard.runs.policy_files import load_policy
+
+    policy = load_policy(run_or_model)
+    if file.exists():
+        raise InputError(f"{file} already exists; choose another name")
+    write_keras_file(policy, file)
+    click.echo(file)

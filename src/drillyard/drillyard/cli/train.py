@@ -1,0 +1,59 @@
+"""`drillyard train SKILL`."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from drillyard.cli.options import PATH, given_settings, json_option, setting_options
+from drillyard.errors import INTERRUPTED
+from drillyard.signals import stop_on_signals
+from drillyard.skills import SKILLS, Skill, find_skill
+
+
+@click.group()
+def train() -> None:
+    """Train a skill into a run folder, and score its best policy."""
+
+
+def _add_command(skill: Skill) -> None:
+    @train.command(skill.name, help=skill.__doc__)
+    @setting_options(skill.settings, *skill.train_options, "seed", "target", "start_from")
+    @click.option("--out", type=PATH, metavar="DIR", help="The run folder.  [default: a new one in runs/]")
+    @click.option("--resume", is_flag=True, help="Go on with the run in --out, or with the latest.")
+    @click.option("--report", "with_report", is_flag=True, help="Also write the run's report.")
+    @json_option
+    def command(out: Path | None, resume: bool, with_report: bool, as_json: bool, **options: Any) -> None:
+        from drillyard.cli.progress import ProgressBar
+        from drillyard.jobs import Job, conclude
+
+        job = (Job.resumed if resume else Job.new)(skill, given_settings(options), out)
+        with stop_on_signals() as stop, ProgressBar() as bar:
+            training = job.train(stop, [bar])
+        folder = training.run.path
+        if not training.finished:
+            click.echo(f"Stopped and saved. To go on: {_resume_command(skill, folder)}", err=True)
+            sys.exit(INTERRUPTED)
+        scores = conclude(training)
+        lines = [f"Trained for {scores['training_seconds']:.1f} s into {folder}", skill.describe(scores)]
+        if job.config.target and scores["validation_rate"] < job.config.target:
+            lines.append(
+                f"The target was not reached: validation's best was {scores['validation_rate']:.1%}."
+            )
+        if with_report:
+            from drillyard.runs.report import write_report
+
+            scores["report"] = [str(path) for path in write_report([folder])]
+            lines.append(f"Report: {', '.join(scores['report'])}")
+        click.echo(json.dumps(scores) if as_json else "\n".join(lines))
+
+
+def _resume_command(skill: Skill, folder: Path) -> str:
+    return shlex.join(["drillyard", "train", skill.name, "--resume", "--out", str(folder)])
+
+
+for _name in SKILLS:
+    _add_command(find_skill(_name))

@@ -1,0 +1,104 @@
+"""A trial is an ordinary run folder. It is made on the caller's machine, trained anywhere, and sent back."""
+
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from drillyard.errors import InputError
+from drillyard.files import atomic_write, make_folder
+from drillyard.jobs import Job, conclude
+from drillyard.learn.loop import Episodes, Observer, Training, Transition
+from drillyard.runs.folder import EVALUATION_FILE, RUN_FILE, Run
+from drillyard.settings import as_dict
+from drillyard.skills import find_skill
+from drillyard.sweep.file import Sweep
+
+SENDING_PERIOD = 30.0
+Files = dict[str, bytes]
+
+
+class Trial(NamedTuple):
+    variant: int
+    seed: int
+    folder: Path
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.folder / EVALUATION_FILE).exists()
+
+
+def prepare_trials(sweep: Sweep, out: Path) -> list[Trial]:
+    """Check every trial's settings, and then make the run folders that `out` lacks."""
+    jobs = {}
+    for index, variant in enumerate(sweep.variants):
+        for seed in sweep.seeds:
+            trial = Trial(index, seed, out / f"variant{index + 1}-seed{seed}")
+            is_begun = (trial.folder / RUN_FILE).exists()
+            try:
+                jobs[trial] = Job.new(
+                    sweep.skill, sweep.settings(variant, seed), None if is_begun else trial.folder
+                )
+            except InputError as error:
+                raise InputError(f"{sweep.path}: {error}") from None
+            if is_begun:
+                _require_same(Run(trial.folder), jobs[trial])
+    for job in jobs.values():
+        if job.out:
+            job.create_run()
+    return list(jobs)
+
+
+def _require_same(run: Run, job: Job) -> None:
+    stored, inputs = run.record.settings, job.inputs()
+    changed = [
+        key
+        for key, value in as_dict(job.config).items()
+        if key not in inputs and stored.get(key, value) != value
+    ]
+    for key, files in inputs.items():
+        if not files.items() <= pack(run.path, files).items():
+            changed.append(key)
+    if run.record.skill != job.skill.name or changed:
+        what = changed[0] if run.record.skill == job.skill.name else "skill"
+        raise InputError(
+            f"{run.path} was begun with another {what}; give this sweep a folder of its own with --out"
+        )
+
+
+def pack(folder: Path, names: Mapping[str, Any] | None = None) -> Files:
+    """The folder's files, or those named. The evaluation comes last, since it marks a trial as finished."""
+    paths = [folder / name for name in names] if names else folder.rglob("[!.]*")
+    ordered = sorted(filter(Path.is_file, paths), key=lambda path: path.name == EVALUATION_FILE)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in ordered}
+
+
+def unpack(files: Files, folder: Path) -> None:
+    for name, content in files.items():
+        make_folder((folder / name).parent)
+        with atomic_write(folder / name) as file:
+            file.write(content)
+
+
+def train_trial(files: Files, home: str, code: Mapping[str, Any], send: Callable[[Files], None]) -> None:
+    """Train the run in `files`, whose folder is `home`, and `send` it back now and then and at the end.
+
+    `code` holds a reward function's name, which a run's own files may not give.
+    """
+    with tempfile.TemporaryDirectory(prefix="drillyard-trial-") as name:
+        unpack(files, folder := Path(name))
+        job = Job.resumed(find_skill(Run(folder).record.skill), code, folder)
+        training = job.train(observers=[_Sender(send)])
+        training.run.write_evaluation(conclude(training) | {"run": home})
+        send(pack(folder))
+
+
+class _Sender(Observer):
+    def __init__(self, send: Callable[[Files], None]) -> None:
+        self._send, self._sent = send, time.monotonic()
+
+    def stepped(self, training: Training, step: Transition, ended: Episodes | None) -> None:
+        if time.monotonic() - self._sent > SENDING_PERIOD:
+            self._send(pack(training.run.path))
+            self._sent = time.monotonic()
