@@ -1,0 +1,1 @@
+"""Live windows for every Drillyard skill."""

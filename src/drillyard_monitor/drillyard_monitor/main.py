@@ -1,0 +1,7 @@
+"""The package's programs."""
+
+from drillyard_ros.running import run
+
+
+def dashboard() -> None:
+    run("drillyard_monitor.windows:Dashboard")

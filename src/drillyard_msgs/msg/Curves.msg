@@ -1,0 +1,3 @@
+# The whole run so far, so that a window opened late misses nothing.
+Curve[] curves
+string status

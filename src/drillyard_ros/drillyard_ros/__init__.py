@@ -1,0 +1,1 @@
+"""What Drillyard's nodes share: start-up, parameters, waiting, and feeding the monitor."""

@@ -1,0 +1,12 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="drillyard_ros",
+    version="0.1.0",
+    packages=find_packages(exclude=["test"]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/drillyard_ros"]),
+        ("share/drillyard_ros", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+)

@@ -1,0 +1,1 @@
+"""One simulated TurtleBot3 on the usual topics."""

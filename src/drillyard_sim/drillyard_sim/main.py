@@ -1,0 +1,7 @@
+"""The package's programs."""
+
+from drillyard_ros.running import run
+
+
+def simulator() -> None:
+    run("drillyard_sim.simulator:Simulator")

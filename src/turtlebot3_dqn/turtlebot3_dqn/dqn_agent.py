@@ -1,0 +1,131 @@
+"""`dqn_agent`: trains against dqn_environment, with the loop that the command uses."""
+
+import dataclasses
+import time
+from pathlib import Path
+from typing import Any
+
+from drillyard.errors import InputError
+from drillyard.jobs import Job, conclude
+from drillyard.learn.backend import import_tensorflow
+from drillyard.learn.loop import Episodes, Observer, Training, Transition
+from drillyard.nav.config import NavSettings, NavTraining
+from drillyard.nav.skill import SKILL
+from drillyard.runs.folder import Run, require_unused
+from drillyard.runs.metrics import TensorBoardLog
+from drillyard.runs.policy_files import load_policy
+from drillyard.settings import as_dict, build, describe, pick, setting, settings
+from drillyard_ros.feed import TrainingFeed
+from drillyard_ros.node import Node
+from turtlebot3_dqn.models import ModelSettings, claim_model_folder, export_for_upstream
+from turtlebot3_dqn.remote_env import RemoteEnv
+
+ALIASES = {"max_training_episodes": "max_episodes"}
+MANUAL_DEFAULTS = {"preset": "manual", "use_gpu": True}
+FAST_DEFAULTS = {"robots": 4096}  # a service call costs as much as the step of 2,000 robots
+LOGS = Path("~/turtlebot3_dqn_logs/gradient_tape")
+UNVALIDATED_EPISODES = 100
+LOG_PERIOD = 1.0
+
+
+@settings
+class AgentSettings(ModelSettings):
+    out: str = setting("", "The run folder; by default a new one in saved_model.")
+    resume: bool = setting(False, "Go on with the run in out or model_file, with its replay and optimiser.")
+    verbose: bool = setting(True, "Log each episode, or with many robots each validation.")
+    peer_timeout: float = setting(300.0, "How long to wait for a missing peer.", unit="s", gt=0)
+
+
+class Agent(Node):
+    def __init__(self) -> None:
+        super().__init__("dqn_agent")
+        self._given, own = self.given(NavTraining, AgentSettings, aliases=ALIASES)
+        self.config = self.declare(build(AgentSettings, own))
+        self._out, self._stored = Path(self.config.out).expanduser() if self.config.out else None, {}
+        if self.config.resume:
+            self._out = self._out or self.config.find_model()
+            self._stored = Run(self._out).record.settings
+        else:
+            if self._out:
+                require_unused(self._out)
+            if self.config.model_file:
+                self._given["start_from"] = str(self.config.find_model())
+                load_policy(self._given["start_from"])
+            is_fast = pick(NavTraining, MANUAL_DEFAULTS | self._given, "preset") == "fast"
+            self._given = MANUAL_DEFAULTS | (FAST_DEFAULTS if is_fast else {}) | self._given
+        self._wanted = self.declare(SKILL.configure(self._stored | self._given), ALIASES)
+
+    def work(self) -> None:
+        feed = TrainingFeed(self, self.config.verbose)
+        import_tensorflow()  # while the other nodes start
+        envs = self._connect()
+        is_validated = envs.sim == "embedded"
+        job = self._job(envs, is_validated)
+        episodes = EpisodeLog(self)
+        try:
+            training = job.train(self.stop, [feed, episodes], envs, is_validated)
+        finally:
+            if episodes.training:
+                self._leave_model(episodes.training)
+                episodes.flush()
+        if training.finished and is_validated:
+            self.log.info(SKILL.describe(conclude(training)))
+        if training.finished:
+            self.log.info(f"Training is done after {training.progress.episodes:,} episodes.")
+
+    def _connect(self) -> RemoteEnv:
+        task = {key: value for key, value in as_dict(self._wanted).items() if key in describe(NavSettings)}
+        required = {key: value for key, value in task.items() if key in self._stored or key in self._given}
+        return RemoteEnv(self, required, task, self._wanted.robots, self.config.peer_timeout)
+
+    def _job(self, envs: RemoteEnv, is_validated: bool) -> Job:
+        given: dict[str, Any] = self._given | as_dict(envs.config) | {"robots": envs.num_envs}
+        if self.config.resume:
+            return Job.resumed(SKILL, given, self._out)
+        if envs.sim == "gazebo":
+            given["sim"] = "gazebo"
+        elif given.get("sim") == "gazebo":
+            raise InputError("sim: the simulator is dqn_environment's parameter; set it there")
+        job = Job.new(SKILL, given if is_validated else {"validation_episodes": UNVALIDATED_EPISODES} | given)
+        return dataclasses.replace(job, out=self._out or claim_model_folder(self.config.folder))
+
+    def _leave_model(self, training: Training) -> None:
+        folder = training.run.path
+        if folder.resolve().parent == self.config.folder.resolve():
+            self.log.info(f"Saved the best policy as {export_for_upstream(training)}")
+        if not training.finished:
+            self.log.info(f"Saved the run. To go on: -p resume:=true -p out:={folder}")
+
+
+class EpisodeLog(Observer):
+    """The manual's `dqn_reward` for TensorBoard, and its line for each episode of a single robot."""
+
+    def __init__(self, node: Agent) -> None:
+        self._node, self._next_write = node, 0.0
+        self._points: list[tuple[int, dict[str, float]]] = []
+        self.training: Training | None = None
+
+    def started(self, training: Training) -> None:
+        parts = (
+            time.strftime("%Y-%m-%d_%H-%M-%S"),
+            *self._node.get_namespace().split("/"),
+            training.run.path.name,
+        )
+        self._board = TensorBoardLog(LOGS.expanduser() / "_".join(filter(None, parts)))
+        self.training = training
+
+    def stepped(self, training: Training, step: Transition, ended: Episodes | None) -> None:
+        if not ended:
+            return
+        number, score = training.progress.episodes, float(ended.returns.mean())
+        self._points.append((number, {"dqn_reward": score}))
+        if self._node.config.verbose and len(step.actions) == 1:
+            result = "goal" if ended.successes[0] else "time limit" if step.truncated[0] else "collision"
+            epsilon = training.learner.metrics()["epsilon"]
+            self._node.log.info(f"Episode {number}: {result}, score {score:.1f}, epsilon {epsilon:.3f}")
+        if time.monotonic() >= self._next_write:
+            self.flush()
+
+    def flush(self) -> None:
+        self._board.add(self._points)
+        self._points, self._next_write = [], time.monotonic() + LOG_PERIOD

@@ -1,0 +1,89 @@
+"""dqn_environment as a Gymnasium vector environment, so that the nodes and the command share one loop."""
+
+import json
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from drillyard_msgs.srv import ResetRobots, StepRobots
+
+from drillyard.errors import EpisodesLost, InputError
+from drillyard.nav.config import NavSettings
+from drillyard.nav.task import Result
+from drillyard.nav.task_env import NavSpaces, StepResults, step_results
+from drillyard.settings import as_dict, build
+from drillyard_ros.messages import check_reply, packed
+from drillyard_ros.node import Node, PeerError
+
+PEER = "dqn_environment"
+STEP_TIMEOUT = 45.0
+# A killed peer seems alive for a while and swallows requests, but Gazebo may be slow to start: so the wait grows.
+FIRST_RESET_TIMEOUT = 6.0
+
+
+class RemoteEnv(NavSpaces):
+    """`required` settings of the task must hold in the environment; `preferred` ones it may override."""
+
+    def __init__(
+        self,
+        node: Node,
+        required: Mapping[str, Any],
+        preferred: Mapping[str, Any],
+        robots: int,
+        peer_timeout: float,
+    ) -> None:
+        self._node, self._peer_timeout = node, peer_timeout
+        self._resets = node.create_client(ResetRobots, "reset_robots")
+        self._steps = node.create_client(StepRobots, "step_robots")
+        self._required, self._request = dict(required), ResetRobots.Request(robots=robots)
+        self._request.settings = json.dumps({**preferred, **required})
+        answer = self._reset()
+        super().__init__(build(NavSettings, json.loads(answer.settings)), answer.robots)
+        self.sim, self._required = answer.sim, as_dict(self.config)
+        self._request.settings, self._request.robots = answer.settings, answer.robots
+
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
+        self._request.seed, self._request.evaluation = seed or 0, bool(options and options.get("evaluation"))
+        answer = self._reset()
+        if answer.robots != self.num_envs:
+            raise InputError(f"{PEER} came back with {answer.robots} robots, not {self.num_envs}")
+        return self._rows(answer.states), {}
+
+    def step(self, actions: Any) -> StepResults:
+        request = StepRobots.Request(session=self._session, actions=packed(actions, "B"))
+        try:
+            answer = self._node.call(self._steps, request, PEER, min(STEP_TIMEOUT, self._peer_timeout))
+            check_reply(answer.reply, PEER)
+        except PeerError as error:
+            raise EpisodesLost(str(error)) from None
+        states, outcomes = self._rows(answer.states), np.asarray(answer.outcomes)
+        last_states = states
+        if answer.final_states:
+            last_states = states.copy()
+            last_states[outcomes != 0] = self._rows(answer.final_states)
+        return step_results(states, Result(last_states, np.asarray(answer.rewards), outcomes))
+
+    def _rows(self, values: Any) -> np.ndarray:
+        return np.asarray(values).reshape(-1, *self.single_observation_space.shape or ())
+
+    def _reset(self) -> ResetRobots.Response:
+        deadline, timeout = time.monotonic() + self._peer_timeout, FIRST_RESET_TIMEOUT
+        while True:
+            self._node.wait_for(f"{PEER} to start", self._resets.service_is_ready, self._peer_timeout)
+            try:
+                answer = self._node.call(self._resets, self._request, PEER, min(timeout, self._peer_timeout))
+                check_reply(answer.reply, PEER)
+                break
+            except PeerError as error:
+                if time.monotonic() > deadline:
+                    raise
+                self._node.log.warning(f"{error}; trying again")
+                self._node.pause(1)
+                timeout *= 2
+        actual = json.loads(answer.settings)
+        for key, value in self._required.items():
+            if actual[key] != value:
+                raise InputError(f"{PEER} has {key} = {actual[key]!r}, and this node needs {value!r}")
+        self._session = answer.session
+        return answer
