@@ -1,0 +1,1 @@
+"""A server that learns arm motions from demonstrations and plans them safely."""

@@ -1,0 +1,68 @@
+"""`dmp_example`: a client of dmp_server. It has a demonstration learned and planned, then stands in for the
+arm and plays the trajectory on `joint_states`."""
+
+import itertools
+import time
+from pathlib import Path
+
+from drillyard_msgs.action import PlanMotion
+from drillyard_msgs.srv import LearnMotion
+from rclpy.action import ActionClient
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from drillyard.errors import InputError, JobError
+from drillyard.settings import REQUIRED, setting, settings
+from drillyard_ros.arms import joint_state
+from drillyard_ros.messages import check_reply, seconds_of
+from drillyard_ros.node import Node
+
+PEER, NAME = "dmp_server", "dmp_example"
+REST = 1.0  # s, between plays.
+
+
+@settings
+class ExampleSettings:
+    demo: str = setting(REQUIRED, "The demonstration's CSV file, or a saved DMP.")
+    plays: int = setting(0, "How often to play the trajectory; 0 is until stopped.", ge=0)
+    peer_timeout: float = setting(300.0, "How long to wait for a missing peer.", unit="s", gt=0)
+
+
+class Example(Node):
+    def __init__(self) -> None:
+        super().__init__("dmp_example")
+        self.config = self.settings(ExampleSettings)
+        self._states = self.create_publisher(JointState, "joint_states", 10)
+
+    def work(self) -> None:
+        self._learn()
+        trajectory = self._plan()
+        for _ in range(self.config.plays) if self.config.plays else itertools.count():
+            self._play(trajectory)
+            self.pause(REST)
+
+    def _learn(self) -> None:
+        file = str(Path(self.config.demo).expanduser().absolute())
+        client, request = self.create_client(LearnMotion, "learn_motion"), LearnMotion.Request(name=NAME)
+        request.files, request.replace = [file], True
+        check_reply(self.call(client, request, PEER, self.config.peer_timeout).reply, PEER)
+
+    def _plan(self) -> JointTrajectory:
+        client, timeout = ActionClient(self, PlanMotion, "plan_motion"), self.config.peer_timeout
+        self.wait_for(f"{PEER} to offer plan_motion", client.server_is_ready, timeout)
+        accepted = client.send_goal_async(PlanMotion.Goal(name=NAME, from_demonstrated_start=True))
+        self.wait_for(f"{PEER} to accept the goal", accepted.done, timeout)
+        ended = accepted.result().get_result_async()
+        self.wait_for(f"{PEER} to plan", ended.done, timeout)
+        result = ended.result().result
+        if result.code != result.PLANNED:
+            raise (InputError if result.code == result.INVALID_GOAL else JobError)(result.reason)
+        self.log.info(f"Playing the plan, which keeps {result.clearance:.3f} m from every obstacle.")
+        return result.trajectory
+
+    def _play(self, trajectory: JointTrajectory) -> None:
+        began = time.monotonic()
+        for point in trajectory.points:
+            if self.stop.wait(max(began + seconds_of(point.time_from_start) - time.monotonic(), 0)):
+                return
+            self._states.publish(joint_state(self, trajectory.joint_names, point.positions, point.velocities))

@@ -1,0 +1,105 @@
+"""`dmp_server`: learns motions, and plans them into joint trajectories. It never moves the arm itself."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from drillyard_msgs.action import PlanMotion
+
+from drillyard.arm import load_arm
+from drillyard.dmp.planner import Plan, Update, plan, warm_up
+from drillyard.dmp.scene import Scene, read_scene
+from drillyard.dmp.settings import PlanSettings
+from drillyard.dmp.task import scene_cloud
+from drillyard.dmp.verify import NoPlanError
+from drillyard.errors import InputError
+from drillyard.settings import as_dict, build, setting, settings
+from drillyard_dmp.conversions import joint_trajectory, scene_keys
+from drillyard_dmp.display import Display
+from drillyard_dmp.motions import Motions
+from drillyard_dmp.senses import NoStartState, Senses
+from drillyard_ros.actions import Goal, GoalEnded, Goals
+from drillyard_ros.arms import base_frame
+from drillyard_ros.node import Node
+
+Result = PlanMotion.Result
+
+
+@settings
+class ServerSettings:
+    scene: str = setting("", "A scene file, which every goal starts from. It is read once.")
+    robot: str = setting("", "panda, zu7, youbot, or a URDF or MJCF file; by default the scene's, or panda.")
+    tool: str = setting("", "The robot's link or site that follows the path; by default the scene's.")
+    base_frame: str = setting("", "The tf frame of the arm's base; by default its first link's name.")
+    motions: str = setting("~/.drillyard/motions", "The folder that keeps the learned motions.")
+
+
+class Server(Node):
+    def __init__(self) -> None:
+        super().__init__("dmp_server")
+        search, own = self.given(PlanSettings, ServerSettings)
+        config, self._search = self.declare(build(ServerSettings, own)), self.declare(PlanSettings.of(search))
+        scene = read_scene(Path(config.scene).expanduser()) if config.scene else Scene()
+        robot = config.robot or scene.robot or "panda"
+        self._arm, self._points = load_arm(robot, config.tool or scene.tool), scene_cloud(scene)
+        self._scene: dict[str, Any] = as_dict(scene) | {"robot": robot}
+        self._scene["obstacles"] = [one for one in self._scene["obstacles"] if one["cloud"] is None]
+        self.log.info("Loading the planner; its first start compiles it, which takes 10 to 20 seconds.")
+        warm_up()
+        frame = config.base_frame or base_frame(self._arm)
+        self._senses = Senses(self, self._arm, frame)
+        self._display = Display(self, self._arm, self._senses, frame)
+        self._motions = Motions(self, self._senses, Path(config.motions).expanduser(), self._search.bases)
+        self._goals = Goals(self, PlanMotion, "plan_motion")
+        self.log.info(f"Ready to plan for the {self._arm.name}, in the frame {frame}.")
+
+    def work(self) -> None:
+        self._goals.serve(self._pursue)
+
+    def _pursue(self, goal: Goal) -> str:
+        try:
+            result = self._plan(goal)
+        except NoPlanError as error:
+            self._display.fail(str(error))
+            raise GoalEnded(getattr(Result, error.reason.name), str(error)) from None
+        except NoStartState as error:
+            raise GoalEnded(Result.NO_START_STATE, str(error)) from None
+        except InputError as error:
+            raise GoalEnded(Result.INVALID_GOAL, str(error)) from None
+        assert result.joints is not None and result.velocities is not None
+        trajectory = joint_trajectory(
+            self._arm.joint_names, result.path.times, result.joints, result.velocities
+        )
+        goal.check()
+        goal.outcome = {
+            "trajectory": trajectory,
+            "clearance": result.clearance,
+            "deviation": result.deviation,
+        }
+        self._display.finish(result)
+        noise = ", near lone points of the cloud that were taken for noise" if result.ignored_strays else ""
+        return f"planned {result.path.duration:.3g} s of motion{noise}"
+
+    def _plan(self, goal: Goal) -> Plan:
+        def on_update(update: Update) -> None:
+            goal.report(update=update.number, cost=update.cost, strength=update.strength)
+            self._display.update(update)
+            goal.check()
+
+        request = goal.request
+        dmp = self._motions.load(request.name)
+        points = np.vstack([self._points, *map(self._senses.placed_points, request.clouds)])
+        changes = scene_keys(request, self._scene["obstacles"])
+        scene = build(Scene, self._scene, changes, self._start(request))
+        self._display.begin(scene, points)
+        return plan(dmp, scene, self._search, points=points, arm=self._arm, on_update=on_update)
+
+    def _start(self, request: PlanMotion.Goal) -> dict[str, Any]:
+        state = request.start_state
+        is_given = bool(state.name or state.position)
+        if request.from_demonstrated_start:
+            if is_given:
+                raise InputError("give start_state or set from_demonstrated_start, not both")
+            return {}
+        joints = self._senses.given_joints(state) if is_given else self._senses.resting_joints()
+        return {"start": None, "start_joints": joints}

@@ -1,0 +1,11 @@
+"""The package's programs."""
+
+from drillyard_ros.running import run
+
+
+def dmp_server() -> None:
+    run("drillyard_dmp.dmp_server:Server", simulation=False)
+
+
+def dmp_example() -> None:
+    run("drillyard_dmp.dmp_example:Example")

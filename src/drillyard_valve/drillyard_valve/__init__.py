@@ -1,0 +1,1 @@
+"""A simulated valve, and a Sarsa agent that learns to turn it."""

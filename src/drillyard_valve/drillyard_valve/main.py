@@ -1,0 +1,11 @@
+"""The package's programs."""
+
+from drillyard_ros.running import run
+
+
+def valve_sim() -> None:
+    run("drillyard_valve.valve_sim:Simulator")
+
+
+def valve_agent() -> None:
+    run("drillyard_valve.valve_agent:Agent")

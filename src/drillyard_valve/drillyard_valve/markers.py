@@ -1,0 +1,50 @@
+"""What the dashboard and RViz show: the arm on the valve, over a table's values and arrows."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from visualization_msgs.msg import Marker
+
+from drillyard.learn.policy import Policy
+from drillyard.valve.config import ValveSettings
+from drillyard.valve.grid import DIRECTIONS, Grid, circle, greedy_map
+from drillyard_ros.arms import arm_markers
+from drillyard_ros.markers import many, shape
+
+if TYPE_CHECKING:
+    from drillyard.valve.rig import Rig
+
+FRAME = "arm_link_0"
+VALVE_COLOR, UNVISITED = "#2a6fbb", "#f0f0f0"
+LOWEST, HIGHEST = np.array([[255, 255, 204], [65, 171, 93]])
+# An arrow along x, as pairs of points x + iy, in cells.
+ARROW = np.array([-0.3, 0.3, 0.3, 0.12 + 0.12j, 0.3, 0.12 - 0.12j])
+
+
+def rig_markers(valve: ValveSettings, rig: "Rig") -> list[Marker]:
+    """The arm is faint, since from above it covers the values."""
+    rim = circle(valve, rig.angle + np.linspace(0, 2 * np.pi, 33))
+    return [
+        *arm_markers(rig.arm, rig.joints, "#f07a1e28"),
+        many(Marker.LINE_STRIP, [valve.center, *rim], 0.002, VALVE_COLOR),
+        shape(Marker.SPHERE, rim[0], [0.014] * 3, VALVE_COLOR),
+    ]
+
+
+def policy_markers(valve: ValveSettings, policy: Policy) -> list[Marker]:
+    """Each visited cell's value as its colour, and its greedy action as an arrow."""
+    grid, height = Grid(valve), valve.center[2]
+    cells, values, actions = greedy_map(policy)
+    colors = [UNVISITED] * grid.size**2
+    for cell, share in zip(cells, values.clip(0) / values.max(initial=1e-9), strict=True):
+        colors[cell] = "#" + (LOWEST + share * (HIGHEST - LOWEST)).astype(np.uint8).tobytes().hex()
+    tips = (grid.centers[cells] @ [1, 1j] + grid.side * np.outer(ARROW, DIRECTIONS[actions] @ [1, 1j])).T
+    return [
+        many(Marker.CUBE_LIST, [(*xy, height - grid.side) for xy in grid.centers], 0.96 * grid.side, colors),
+        many(
+            Marker.LINE_LIST,
+            [(tip.real, tip.imag, height) for tip in tips.ravel()],
+            grid.side / 20,
+            "#222222",
+        ),
+    ]
