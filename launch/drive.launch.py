@@ -1,0 +1,38 @@
+"""Drives a real robot to the goals that you give it; or, with sim:=, a simulated one in real time."""
+
+import os
+
+from launch.actions import SetEnvironmentVariable
+
+from drillyard_bringup.launching import PARAMS_FILE, WINDOWS, Launch, describe_launch
+from drillyard_bringup.nav_launching import GUI, ROBOT
+from launch import Action, LaunchDescription
+
+ARGUMENTS = {
+    "model_file": ("", "The run or model: a path, or a name in saved_model. By default the shipped policy."),
+    "world": ("", "The Nav2 map to plan routes on. It needs a localiser that publishes map to odom."),
+    "sim": ("", "embedded or gazebo, to rehearse on a simulated robot."),
+    "stage": ("4", "With sim and no world: the built-in world to rehearse in."),
+    "lidar": ("", "With sim:=embedded: the lidar to imitate, lds01, lds02 or lds03."),
+}
+
+
+def nodes(launch: Launch) -> list[Action]:
+    driver = launch.node("turtlebot3_dqn", "dqn_drive", launch.text("model_file", "world", "robot"))
+    if not launch["sim"]:
+        return [driver]
+    parameters = (
+        launch.text("sim", "world", "robot", "lidar") | launch.typed("stage", "gui") | {"lockstep": False}
+    )
+    # A rehearsal's driver must not find the real robot.
+    rehearsal = SetEnvironmentVariable("DRILLYARD_DISCOVERY", os.environ.get("DRILLYARD_DISCOVERY", "local"))
+    return [
+        rehearsal,
+        driver,
+        launch.node("drillyard_sim", "simulator", parameters),
+        *launch.dashboard(actions=0),
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe_launch({**ARGUMENTS, **ROBOT, **GUI, **WINDOWS, **PARAMS_FILE}, nodes)

@@ -1,0 +1,47 @@
+"""Trains an arm to reach targets; or, with model:=, runs that policy on a simulated or a real arm."""
+
+import os
+
+from launch.actions import SetEnvironmentVariable
+
+from drillyard_bringup.launching import PARAMS_FILE, WINDOWS, Launch, describe_launch
+from launch import Action, LaunchDescription
+
+ARGUMENTS = {
+    "model": ("", "A run to take targets with, on the action reach. Without one, a policy is trained."),
+    "sim": ("mujoco", "With model: the arm is simulated by mujoco or embedded; none is a real arm."),
+    "speed": ("", "With model: the share of the policy's speeds that the arm is sent; by default 0.25."),
+    "robot": ("", "zu7, panda, youbot, or a URDF or MJCF file; by default the model's, or zu7."),
+    "algo": ("", "sac or ddpg."),
+    "reward": ("", "sar, har, posture, stride or sparse."),
+    "task": ("", "table or workspace."),
+    "preset": ("", "fast or paper."),
+    "seed": ("", "The same seed gives the same run."),
+    "target": ("", "Stop once validation reaches this success rate."),
+    "out": ("", "The run folder; by default a new one in runs/."),
+    "resume": ("false", "Go on with the run in out, or with the latest."),
+}
+
+
+def nodes(launch: Launch) -> list[Action]:
+    dashboard = launch.dashboard(view="xz", actions=0 if launch["model"] else 6)
+    if not launch["model"]:
+        parameters = launch.text("robot", "algo", "reward", "task", "preset", "out")
+        parameters |= launch.typed("seed", "target", "resume")
+        return [launch.node("drillyard_reach", "reach_trainer", parameters), *dashboard]
+    arm = launch.text("model", "robot")
+    policy = launch.node("drillyard_reach", "reach_policy", arm | launch.typed("speed"))
+    if launch["sim"] == "none":
+        return [policy, *dashboard]
+    # A rehearsal's policy must not find the real arm.
+    rehearsal = SetEnvironmentVariable("DRILLYARD_DISCOVERY", os.environ.get("DRILLYARD_DISCOVERY", "local"))
+    return [
+        rehearsal,
+        policy,
+        launch.node("drillyard_reach", "reach_arm", arm | launch.text("sim")),
+        *dashboard,
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe_launch({**ARGUMENTS, **WINDOWS, **PARAMS_FILE}, nodes)

@@ -1,0 +1,1 @@
+"""Drillyard's launch files, configuration and system tests."""

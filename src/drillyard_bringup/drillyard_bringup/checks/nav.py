@@ -1,0 +1,71 @@
+"""Checks of the navigation nodes, which the system tests and the launch tests share."""
+
+import math
+from typing import Any
+
+import numpy as np
+from drillyard_msgs.action import DriveTo
+from drillyard_msgs.msg import Curves
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Odometry
+from rclpy.qos import qos_profile_sensor_data
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Float32MultiArray
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from drillyard_bringup.checks.goals import Asker
+from drillyard_bringup.testing import Probe
+from drillyard_ros.messages import planar_pose, point, seconds_of
+from drillyard_ros.node import LATCHED
+from drillyard_ros.velocity import VelocityPublisher
+
+
+def goal_at(x: float, y: float, frame: str = "map") -> PoseStamped:
+    goal = PoseStamped()
+    goal.header.frame_id, goal.pose.position = frame, point((x, y))
+    return goal
+
+
+def check_a_lockstep_turtlebot(probe: Probe) -> None:
+    """In a stage, it has a TurtleBot3's topics, and a command takes exactly one period."""
+    scans, odometry = (
+        probe.collect(LaserScan, "scan", qos_profile_sensor_data),
+        probe.collect(Odometry, "odom"),
+    )
+    others = [
+        probe.collect(TFMessage, "tf"),
+        probe.collect(Clock, "clock"),
+        probe.collect(MarkerArray, "markers"),
+    ]
+    velocity = VelocityPublisher(probe)
+    probe.until("the robot's topics", lambda: scans and odometry and all(others) and velocity.has_listener())
+    before = seconds_of(odometry[-1].header.stamp)
+    assert len(scans[-1].ranges) == 360 and abs(scans[-1].ranges[0] - 2.382) < 0.05
+    velocity.send(0.15, 0.0)
+    probe.until("a step", lambda: seconds_of(odometry[-1].header.stamp) > before)
+    assert math.isclose(seconds_of(odometry[-1].header.stamp) - before, 0.2)
+    assert abs(odometry[-1].pose.pose.position.x - 0.01875) < 0.003
+
+
+def check_training_feeds_the_graphs(probe: Probe) -> None:
+    actions, results = (probe.collect(Float32MultiArray, name) for name in ("get_action", "result"))
+    curves = probe.collect(Curves, "curves", LATCHED)
+    probe.until("the agent's topics", lambda: actions and results and curves and curves[-1].curves[0].x)
+    assert len(actions[-1].data) == 3 and actions[-1].data[0] in range(5) and len(results[-1].data) == 2
+    assert [curve.name for curve in curves[-1].curves] == [
+        "Total reward",
+        "Average max Q-value",
+        "Success rate",
+    ]
+
+
+def check_arrival(probe: Probe, goal: PoseStamped, in_odometry: Any) -> None:
+    """The driver reaches the goal, which odometry knows as `in_odometry`, and leaves the robot standing."""
+    odometry, asker = probe.collect(Odometry, "odom"), Asker(probe, DriveTo, "drive_to")
+    result = asker.result(goal=goal)
+    assert result.code == DriveTo.Result.ARRIVED, result.reason
+    assert np.nanmax([feedback.distance for feedback in asker.feedback]) > 0.3
+    probe.until("the robot to stand", lambda: not odometry[-1].twist.twist.linear.x, 2)
+    assert math.dist(planar_pose(odometry[-1].pose.pose)[:2], in_odometry) < 0.21
