@@ -1,0 +1,28 @@
+# docker compose -f docker/compose.yaml run --rm train
+name: drillyard
+
+x-drillyard: &drillyard
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+  image: drillyard
+  stop_signal: SIGINT  # on SIGTERM, ros2 launch would not wait for the nodes to save
+  stop_grace_period: 60s
+  volumes:
+    - ../runs:/data
+    - /tmp/.X11-unix:/tmp/.X11-unix:ro
+
+services:
+  train:
+    <<: *drillyard
+    network_mode: none  # so that a simulation cannot reach a real robot
+    environment: [DISPLAY]
+    command: ros2 launch drillyard_bringup train.launch.py stage:=${STAGE:-4}
+
+  drive:
+    <<: *drillyard
+    profiles: [robot]
+    network_mode: host
+    ipc: host
+    environment: [ROS_DOMAIN_ID]
+    command: ros2 launch drillyard_bringup drive.launch.py
