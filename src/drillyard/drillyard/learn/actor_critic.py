@@ -1,7 +1,7 @@
 """What DDPG and SAC share: an actor whose outputs tanh squashes into the action bounds, and its critics."""
 
 from collections.abc import Sequence
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 import tensorflow as tf
@@ -9,12 +9,10 @@ from gymnasium.spaces import Box
 
 from drillyard.errors import InputError
 from drillyard.learn.actor_critic_config import ActorCriticSettings
-from drillyard.learn.networks import Weights, adam, adam_moments, blend, pure_network, weights_of
-from drillyard.learn.off_policy import OffPolicyLearner, State
+from drillyard.learn.networks import State, pure_network, weights_of
+from drillyard.learn.off_policy import OffPolicyLearner
 from drillyard.learn.policy import Layer, Policy, forward, initial_layers
 from drillyard.learn.replay import Batch
-
-T = TypeVar("T")
 
 
 def critic_loss(q: tf.Tensor, next_value: tf.Tensor, batch: Batch, reward_scale: float) -> tf.Tensor:
@@ -31,8 +29,8 @@ def actor_loss(q: tf.Tensor, outputs: tf.Tensor, saturation_cost: float) -> tf.T
 class ActorCritic(OffPolicyLearner):
     """Networks see actions scaled to ±1. With `start`, the actor is that policy's and the critics are new.
 
-    Each list of the state holds the actor's arrays, then each critic's. So does `self.actor`, the copy in
-    NumPy, because `values` needs a critic there too.
+    The weights are the actor's, then each critic's, then any `more` that the subclass learns. `self.actor`, the
+    copy in NumPy, has the critics too, because `values` needs one.
     """
 
     critics: ClassVar[int]
@@ -45,7 +43,7 @@ class ActorCritic(OffPolicyLearner):
         inputs: int,
         actions: Box,
         start: Policy | None = None,
-        **more_state: Sequence[np.ndarray],
+        more: Sequence[float] = (),
     ) -> None:
         if not isinstance(actions, Box) or len(actions.shape) != 1 or not actions.is_bounded():
             raise InputError(f"DDPG and SAC need a flat, bounded Box of actions, got {actions}")
@@ -59,10 +57,9 @@ class ActorCritic(OffPolicyLearner):
         critics = [initial_layers(rng, sizes, output_scale=0.1) for _ in range(self.critics)]
         layers = [*actor, *(layer for critic in critics for layer in critic)]
         self._actor_depth, self._critic_depth, self._starts_blind = len(actor), len(sizes) - 1, not start
-        online = weights_of(layers)
-        state = {"online": online, "target": online, **more_state}
-        state["actor_moments"], state["critic_moments"] = map(adam_moments, self.split(online))
-        super().__init__(config, robots, rng, [], layers, "online", state, self._middle)
+        parts = [*map(weights_of, [actor, *critics]), np.array(more, np.float32)]
+        self._parts = [len(part) for part in parts]
+        super().__init__(config, robots, rng, [], layers, "online", np.concatenate(parts), self._middle)
         self.config: ActorCriticSettings = config
         self.actor_network, self._critic_network = pure_network(actor), pure_network(critics[0])
 
@@ -70,37 +67,31 @@ class ActorCritic(OffPolicyLearner):
         """Exploring actions within ±1, from the actor's outputs."""
         raise NotImplementedError
 
-    def split(self, weights: list[T]) -> tuple[list[T], list[T]]:
-        """The actor's arrays, and those of all critics."""
-        return weights[: 2 * self._actor_depth], weights[2 * self._actor_depth :]
+    def split(self, weights: tf.Tensor) -> list[tf.Tensor]:
+        """The actor's part, each critic's, and the rest."""
+        return tf.split(weights, self._parts)
 
-    def q_values(self, critics: Weights, observations: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
+    def q_values(self, critics: list[tf.Tensor], observations: tf.Tensor, actions: tf.Tensor) -> tf.Tensor:
         """Each critic's values (critics, batch) of actions within ±1."""
-        inputs, each = tf.concat([observations, actions], axis=1), 2 * self._critic_depth
-        networks = (critics[first : first + each] for first in range(0, len(critics), each))
-        return tf.stack([self._critic_network(weights, inputs)[:, 0] for weights in networks])
+        inputs = tf.concat([observations, actions], axis=1)
+        return tf.stack([self._critic_network(weights, inputs)[:, 0] for weights in critics])
 
-    def replayed_loss(self, critics: Weights, batch: Batch, next_value: tf.Tensor) -> tf.Tensor:
+    def replayed_loss(self, critics: list[tf.Tensor], batch: Batch, next_value: tf.Tensor) -> tf.Tensor:
         """The critics' loss on the actions that were taken."""
         q = self.q_values(critics, batch.observations, (batch.actions - self._middle) / self._half)
         return critic_loss(q, next_value, batch, self.config.reward_scale)
 
-    def descend(self, state: State, gradients: Weights, count: tf.Tensor, rate: tf.Tensor) -> State:
-        """The state after one step of Adam down `gradients`, the actor's and then the critics'."""
-        config, beta2 = self.config, self.config.adam_beta2
+    def improve(
+        self, state: State, gradients: Sequence[tf.Tensor], count: tf.Tensor, rate: tf.Tensor
+    ) -> State:
+        """The state after one step down `gradients`, one for each part of the weights."""
+        config, gradient = self.config, tf.concat(gradients, axis=0)
+        place = tf.range(gradient.shape[0])
         if config.weight_decay:
-            gradients = [g + config.weight_decay * w for g, w in zip(gradients, state["online"], strict=True)]
-        (actor, critics), (for_actor, for_critics) = self.split(state["online"]), self.split(gradients)
+            gradient += tf.where(place < sum(self._parts[:-1]), config.weight_decay, 0.0) * state["online"]
         share = config.actor_learning_rate / config.learning_rate
         actor_rate = rate * share * tf.cast(count > config.actor_waits, tf.float32)
-        actor, actor_moments = adam(actor, state["actor_moments"], for_actor, count, actor_rate, beta2)
-        critics, critic_moments = adam(critics, state["critic_moments"], for_critics, count, rate, beta2)
-        return state | {
-            "online": actor + critics,
-            "target": blend(state["target"], actor + critics, self.target_share(count)),
-            "actor_moments": actor_moments,
-            "critic_moments": critic_moments,
-        }
+        return self.descend(state, gradient, count, tf.where(place < self._parts[0], actor_rate, rate))
 
     def explore(self, features: np.ndarray) -> np.ndarray:
         depth = self._actor_depth

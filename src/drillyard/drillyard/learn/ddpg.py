@@ -4,7 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 from drillyard.learn.actor_critic import ActorCritic, actor_loss
-from drillyard.learn.off_policy import State
+from drillyard.learn.networks import State
 from drillyard.learn.replay import Batch
 
 
@@ -19,17 +19,18 @@ class Ddpg(ActorCritic):
     def update(
         self, state: State, batch: Batch, count: tf.Tensor, rate: tf.Tensor
     ) -> tuple[State, tf.Tensor]:
-        (actor, critic), (slow_actor, slow_critic) = self.split(state["online"]), self.split(state["target"])
+        actor, *critics, _ = self.split(state["online"])
+        slow_actor, *slow_critics, _ = self.split(state["target"])
         next_actions = tf.tanh(self.actor_network(slow_actor, batch.next_observations))
-        next_value = self.q_values(slow_critic, batch.next_observations, next_actions)[0]
+        next_value = self.q_values(slow_critics, batch.next_observations, next_actions)[0]
         with tf.GradientTape(persistent=True) as tape:
-            tape.watch(state["online"])
-            loss = self.replayed_loss(critic, batch, next_value)
+            tape.watch([actor, critics])
+            loss = self.replayed_loss(critics, batch, next_value)
             outputs = self.actor_network(actor, batch.observations)
-            q = self.q_values(critic, batch.observations, tf.tanh(outputs))
+            q = self.q_values(critics, batch.observations, tf.tanh(outputs))
             regret = actor_loss(q, outputs, self.config.saturation_cost)
-        gradients = tape.gradient(regret, actor) + tape.gradient(loss, critic)
-        return self.descend(state, gradients, count, rate), loss
+        gradients = [tape.gradient(regret, actor), *tape.gradient(loss, critics)]
+        return self.improve(state, gradients, count, rate), loss
 
     def perturb(self, outputs: np.ndarray) -> np.ndarray:
         noise = self.noise * self.rng.standard_normal(outputs.shape, np.float32)

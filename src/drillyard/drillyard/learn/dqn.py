@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from drillyard.learn.config import DqnSettings
-from drillyard.learn.networks import adam, adam_moments, blend, pure_network, weights_of
-from drillyard.learn.off_policy import OffPolicyLearner, State
+from drillyard.learn.networks import State, pure_network, weights_of
+from drillyard.learn.off_policy import OffPolicyLearner
 from drillyard.learn.policy import Layer, Policy, forward, initial_layers
 from drillyard.learn.replay import Batch
 
@@ -40,11 +40,11 @@ class Dqn(OffPolicyLearner):
         else:
             features = len(encoder[-1].bias) if encoder else inputs
             layers = initial_layers(rng, [features, *config.hidden_layers, actions])
-        weights = weights_of(layers)
-        state = {"online": weights, "target": weights, "moments": adam_moments(weights)}
         # A target that moves in every update is an average of recent networks, and acts better than the last.
         actor_key = "target" if config.update_target_after == 1 else "online"
-        super().__init__(config, robots, rng, encoder, layers, actor_key, state, np.zeros((), np.int32))
+        super().__init__(
+            config, robots, rng, encoder, layers, actor_key, weights_of(layers), np.zeros((), np.int32)
+        )
         self.config: DqnSettings = config
         self._network = pure_network(layers)
 
@@ -60,12 +60,7 @@ class Dqn(OffPolicyLearner):
         with tf.GradientTape() as tape:
             tape.watch(state["online"])
             loss = q_loss(self._network(state["online"], batch.observations), next_q, batch)
-        gradients = tape.gradient(loss, state["online"])
-        online, moments = adam(
-            state["online"], state["moments"], gradients, count, rate, self.config.adam_beta2
-        )
-        target = blend(state["target"], online, self.target_share(count))
-        return {"online": online, "target": target, "moments": moments}, loss
+        return self.descend(state, tape.gradient(loss, state["online"]), count, rate), loss
 
     def explore(self, features: np.ndarray) -> np.ndarray:
         q = forward(self.actor, features)

@@ -8,7 +8,7 @@ import abc
 import json
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -17,20 +17,19 @@ import tensorflow as tf
 from drillyard.errors import JobError
 from drillyard.learn.config import ReplaySettings
 from drillyard.learn.loop import Transition
-from drillyard.learn.networks import Weights, weights_of, with_weights
+from drillyard.learn.networks import State, adam, blend, weights_of, with_weights
 from drillyard.learn.policy import Layer, Policy, forward
 from drillyard.learn.replay import Batch, Replay
 from drillyard.runs.archive import Arrays, prefixed, section
 
-State = dict[str, Weights]
 log = logging.getLogger(__name__)
 
 
 class OffPolicyLearner(abc.ABC):
-    """A subclass gives its first state, a pure update and a way to explore.
+    """A subclass gives its first weights, a pure update and a way to explore.
 
     `encoder` holds frozen layers that turn observations into features, which are what the replay stores.
-    `actor` holds the layers that act on them; their weights follow `state[actor_key]`.
+    `actor` holds the layers that act on them; their weights follow the start of `state[actor_key]`.
     """
 
     def __init__(
@@ -41,7 +40,7 @@ class OffPolicyLearner(abc.ABC):
         encoder: Sequence[Layer],
         actor: Sequence[Layer],
         actor_key: str,
-        state: Mapping[str, Sequence[np.ndarray]],
+        weights: np.ndarray,
         action: np.ndarray,
     ) -> None:
         self.config, self.rng, self.encoder, self.actor = config, rng, list(encoder), list(actor)
@@ -51,7 +50,8 @@ class OffPolicyLearner(abc.ABC):
         self._actor_key, self._device = actor_key, _choose_device(config.use_gpu)
         self._worker = ThreadPoolExecutor(1, "learner")
         self._compiled = tf.function(self._update_round, jit_compile=True, autograph=False)
-        self._round = self._settled(state, 0.0)
+        state, moments = {"online": weights, "target": weights}, np.zeros_like(weights)
+        self._round = self._settled(state | {"means": moments, "squares": moments}, 0.0)
 
     @abc.abstractmethod
     def update(
@@ -87,9 +87,12 @@ class OffPolicyLearner(abc.ABC):
         config = self.config
         return self.replay.sample(self.rng, (config.round_updates, config.batch_size), config.discount_factor)
 
-    def target_share(self, count: tf.Tensor) -> tf.Tensor:
-        """How far target networks move in update number `count`."""
-        return self.config.target_rate * tf.cast(count % self.config.update_target_after == 0, tf.float32)
+    def descend(self, state: State, gradient: tf.Tensor, count: tf.Tensor, rate: tf.Tensor) -> State:
+        """The state after a step of Adam, which the target follows when that is due."""
+        config = self.config
+        stepped = adam(state, gradient, count, rate, config.adam_beta2)
+        share = config.target_rate * tf.cast(count % config.update_target_after == 0, tf.float32)
+        return stepped | {"target": blend(state["target"], stepped["online"], share)}
 
     def forget_episodes(self) -> None:
         self.replay.cut()
@@ -99,24 +102,16 @@ class OffPolicyLearner(abc.ABC):
 
     def snapshot(self) -> Arrays:
         state, loss = self._round.result()
-        arrays = {
-            f"state/{key}/{i}": np.asarray(array) for key in state for i, array in enumerate(state[key])
-        }
-        arrays |= {f"actor/{i}": array for i, array in enumerate(weights_of(self.actor))}
+        arrays = prefixed("state", {key: np.asarray(vector) for key, vector in state.items()})
+        arrays["actor"] = weights_of(self.actor)
         arrays |= {"updates": np.array(self.updates), "losses": np.array([self.loss, loss])}
         arrays["rng"] = np.array(json.dumps(self.rng.bit_generator.state))
         return arrays | prefixed("replay", self.replay.snapshot())
 
     def restore(self, snapshot: Arrays) -> None:
-        def listed(name: str) -> list[np.ndarray]:
-            arrays = section(snapshot, name)
-            return [arrays[str(i)] for i in range(len(arrays))]
-
         self.updates, (self.loss, pending_loss) = int(snapshot["updates"]), snapshot["losses"].tolist()
-        self._round = self._settled(
-            {key: listed(f"state/{key}") for key in self._round.result()[0]}, pending_loss
-        )
-        self.actor = with_weights(self.actor, listed("actor"))
+        self._round = self._settled(section(snapshot, "state"), pending_loss)
+        self.actor = with_weights(self.actor, snapshot["actor"])
         self.rng.bit_generator.state = json.loads(str(snapshot["rng"]))
         self.replay.restore(section(snapshot, "replay"))
 
@@ -129,11 +124,9 @@ class OffPolicyLearner(abc.ABC):
     def _warm_up_size(self) -> int:
         return min(self.config.min_replay_memory_size, self.replay.rows * self.replay.robots)
 
-    def _settled(self, state: Mapping[str, Sequence[np.ndarray]], loss: float) -> Future[tuple[State, float]]:
+    def _settled(self, state: Arrays, loss: float) -> Future[tuple[State, float]]:
         done: Future[tuple[State, float]] = Future()
-        done.set_result(
-            ({key: [tf.constant(array) for array in arrays] for key, arrays in state.items()}, loss)
-        )
+        done.set_result(({key: tf.constant(vector) for key, vector in state.items()}, loss))
         return done
 
     def _start_round(self) -> None:
@@ -151,7 +144,7 @@ class OffPolicyLearner(abc.ABC):
         self._round = self._worker.submit(self._run_round, state, batches, self.updates, rate)
         if os.environ.get("OMP_NUM_THREADS") == "1":  # we were given one core, as Ray gives a trial
             self._round.result()
-        self.actor = with_weights(self.actor, state[self._actor_key])
+        self.actor = with_weights(self.actor, np.asarray(state[self._actor_key]))
         self.updates += config.round_updates
 
     def _run_round(self, state: State, batches: Batch, done: int, rate: float) -> tuple[State, float]:

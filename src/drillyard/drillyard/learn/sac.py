@@ -8,8 +8,7 @@ from gymnasium.spaces import Box
 
 from drillyard.learn.actor_critic import ActorCritic, actor_loss
 from drillyard.learn.actor_critic_config import ActorCriticSettings
-from drillyard.learn.networks import adam, adam_moments
-from drillyard.learn.off_policy import State
+from drillyard.learn.networks import State
 from drillyard.learn.policy import Policy
 from drillyard.learn.replay import Batch
 
@@ -38,9 +37,7 @@ class Sac(ActorCritic):
     def __init__(
         self, config: ActorCriticSettings, robots: int, inputs: int, actions: Box, start: Policy | None = None
     ) -> None:
-        log_alpha = [np.array(math.log(config.entropy_weight), np.float32)]
-        moments = adam_moments(log_alpha)
-        super().__init__(config, robots, inputs, actions, start, log_alpha=log_alpha, alpha_moments=moments)
+        super().__init__(config, robots, inputs, actions, start, more=[math.log(config.entropy_weight)])
 
     def draw_batches(self) -> Batch:
         """The update is pure, so two draws of noise travel with each action: (..., 3, actions)."""
@@ -52,27 +49,24 @@ class Sac(ActorCritic):
         self, state: State, batch: Batch, count: tf.Tensor, rate: tf.Tensor
     ) -> tuple[State, tf.Tensor]:
         taken, noise, next_noise = tf.unstack(batch.actions, axis=1)
-        (actor, critics), (_, slow_critics) = self.split(state["online"]), self.split(state["target"])
-        alpha = tf.exp(state["log_alpha"][0])
+        actor, *critics, log_alpha = self.split(state["online"])
+        _, *slow_critics, _ = self.split(state["target"])
+        alpha = tf.exp(log_alpha[0])
         actions, log_densities = squashed_sample(
             self.actor_network(actor, batch.next_observations), next_noise
         )
         next_q = self.q_values(slow_critics, batch.next_observations, actions)
         next_value = soft_value(next_q, log_densities, alpha)
         with tf.GradientTape(persistent=True) as tape:
-            tape.watch(state["online"])
+            tape.watch([actor, critics])
             loss = self.replayed_loss(critics, batch._replace(actions=taken), next_value)
             outputs = self.actor_network(actor, batch.observations)
             actions, log_densities = squashed_sample(outputs, noise)
             values = soft_value(self.q_values(critics, batch.observations, actions), log_densities, alpha)
             regret = actor_loss(values, outputs[:, : self.size], self.config.saturation_cost)
-        gradients = tape.gradient(regret, actor) + tape.gradient(loss, critics)
         surplus = -tf.reduce_mean(log_densities) - self.config.target_entropy * self.size
-        log_alpha, moments = adam(
-            state["log_alpha"], state["alpha_moments"], [surplus], count, rate, self.config.adam_beta2
-        )
-        tuned = state | {"log_alpha": log_alpha, "alpha_moments": moments}
-        return self.descend(tuned, gradients, count, rate), loss
+        gradients = [tape.gradient(regret, actor), *tape.gradient(loss, critics), surplus[None]]
+        return self.improve(state, gradients, count, rate), loss
 
     def perturb(self, outputs: np.ndarray) -> np.ndarray:
         means, spreads = outputs[:, : self.size], outputs[:, self.size :]
@@ -81,4 +75,4 @@ class Sac(ActorCritic):
 
     def metrics(self) -> dict[str, float]:
         state, _ = self._round.result()
-        return super().metrics() | {"entropy_weight": math.exp(float(state["log_alpha"][0]))}
+        return super().metrics() | {"entropy_weight": math.exp(np.asarray(state["online"])[-1])}

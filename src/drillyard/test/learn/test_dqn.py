@@ -33,20 +33,19 @@ def test_our_pure_adam_equals_kerass():
     import keras
     import tensorflow as tf
 
-    from drillyard.learn.networks import adam, adam_moments
+    from drillyard.learn.networks import adam
 
     ours, theirs, optimizer = (
-        [np.ones(3, np.float32)],
+        {"online": tf.ones(3), "means": tf.zeros(3), "squares": tf.zeros(3)},
         keras.Variable(np.ones(3), dtype="float32"),
         keras.optimizers.Adam(0.1),
     )
-    moments = adam_moments(ours)
     for count, gradient in enumerate(
         np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32), start=1
     ):
-        ours, moments = adam(ours, moments, [tf.constant(gradient)], count, 0.1, 0.999)
+        ours = adam(ours, tf.constant(gradient), count, 0.1, 0.999)
         optimizer.apply([gradient], [theirs])
-    assert ours[0].numpy() == pytest.approx(theirs.numpy(), abs=1e-5)
+    assert ours["online"].numpy() == pytest.approx(theirs.numpy(), abs=1e-5)
 
 
 def test_it_learns_stage_4_and_stops_at_the_target(tmp_path):
