@@ -25,15 +25,22 @@ SHARED: dict[str, Any] = {
     "beta2": 0.99,
     "batch_size": 128,
     "buffer_size": 200_000,
-    "learning_starts": 2048,
+    "learning_starts": 1024,
     "train_freq": 4,
     "gradient_steps": 16,
-    "tau": 0.05,
+    "tau": 0.1,
 }
 PEERS: dict[str, dict[str, Any]] = {
-    "SAC": SHARED | {"ent_coef": "auto_0.01", "gradient_steps": 8, "tau": 0.1, "gamma": 0.7},
+    "SAC": SHARED | {"ent_coef": "auto_0.01", "gradient_steps": 8, "gamma": 0.7},
     "DDPG": SHARED
-    | {"noise": 0.3, "gradient_steps": 4, "tau": 0.2, "gamma": 0.7, "batch_size": 256, "learning_rate": 6e-3},
+    | {
+        "noise": 0.15,
+        "gradient_steps": 8,
+        "tau": 0.2,
+        "gamma": 0.7,
+        "batch_size": 256,
+        "learning_rate": 6e-3,
+    },
 }
 
 

@@ -6,7 +6,6 @@ import gymnasium
 import numpy as np
 import stable_baselines3
 import torch
-import torch._dynamo  # its first optimiser would import this, and that is not training
 from threadpoolctl import threadpool_limits
 
 from benchmarks.sb3_shared import NativeEnv, Until, numpy_layers
@@ -57,13 +56,19 @@ def greedy_policy(model: Any, encoder: Layer) -> Policy:
 
 
 def train_to_target(
-    name: str, seed: int, target: float, give_up: float, robots: int, check_every: int, **options: Any
+    name: str,
+    seed: int,
+    target: float,
+    give_up: float,
+    robots: int,
+    check_every: int,
+    helped: bool,
+    **options: Any,
 ) -> int:
     """Returns the steps that it took. With `helped`, the peer also gets the fast preset's features and starts."""
-    torch.set_num_threads(options.pop("threads", 1))
+    torch.set_num_threads(1)
     config = SKILL.configure({"stage": 4, "seed": seed, "target": target})
-    is_helped = options.pop("helped")
-    encoder = state_encoder(26) if is_helped else SCALING
+    encoder = state_encoder(26) if helped else SCALING
     validate, is_promising = validator(config), screen(config)
 
     def is_done(model: Any) -> bool:
@@ -75,7 +80,7 @@ def train_to_target(
         "optimizer_kwargs": {"fused": True, "eps": 1e-5, "betas": (0.9, 0.99)},
     }
     # With `progress` it gets there sooner than with the fast preset's `wary`.
-    starts = config.random_starts if is_helped else 0
+    starts = config.random_starts if helped else 0
     envs = NativeEnv(Encoded(robots, encoder, random_starts=starts, reward="progress"), seed)
     model = getattr(stable_baselines3, name)(
         "MlpPolicy", envs, seed=seed, device="cpu", policy_kwargs=network, **options

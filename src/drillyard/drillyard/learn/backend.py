@@ -11,7 +11,7 @@ import numpy as np
 from drillyard.errors import JobError
 
 # Keras imports these for its audio and gallery helpers if it can, which takes over a second.
-_UNUSED_BY_US = ("scipy.signal", "matplotlib.pyplot")
+_UNUSED_BY_US = ("scipy.signal", "matplotlib", "matplotlib.pyplot")
 
 
 def import_tensorflow() -> None:
