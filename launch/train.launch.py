@@ -18,9 +18,6 @@ ARGUMENTS = {
 def nodes(launch: Launch) -> list[Action]:
     parameters = launch.text("model_file", "out") | launch.typed("seed", "target", "steps", "resume")
     parameters |= {} if parameters.get("resume") else launch.text("preset")
-    parameters |= (
-        {} if launch["sim"] == "topics" else launch.text("world", "robot")
-    )  # defaults follow from them
     agent = launch.node("turtlebot3_dqn", "dqn_agent", parameters)
     return [agent, *environment_nodes(launch), *launch.dashboard()]
 

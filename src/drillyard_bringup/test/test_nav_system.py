@@ -7,8 +7,9 @@ import shutil
 import numpy as np
 import pytest
 from drillyard_msgs.srv import ResetRobots, StepRobots
+from geometry_msgs.msg import Twist, Vector3
 from nav_msgs.msg import Odometry
-from rcl_interfaces.srv import DescribeParameters
+from rcl_interfaces.srv import DescribeParameters, GetParameters
 from std_srvs.srv import Empty
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from turtlebot3_msgs.srv import Dqn
@@ -115,6 +116,23 @@ def test_the_manuals_session_from_upstreams_model_to_ctrl_c(system, upstream_mod
     assert EventAccumulator(str(logs)).Reload().Scalars("dqn_reward")
 
 
+def test_the_agents_defaults_follow_the_environments_robot(system):
+    system.start(DQN, "dqn_environment", sim="embedded", robot="waffle")
+    assert system.start(DQN, "dqn_agent", out="run", **BRIEF | {"steps": 1000}).wait() == 0
+    settings = Run(system.folder / "run").settings
+    assert (settings["robot"], settings["reward"]) == ("waffle", "progress")  # a Burger would get `wary`
+
+
+def test_a_flooded_node_still_answers_for_its_parameters(system):
+    system.start("drillyard_sim", "simulator", command_type="twist").wait_for_log("Simulating")
+    commands, turn = system.probe.create_publisher(Twist, "cmd_vel", 10), Twist(angular=Vector3(z=1.0))
+    odometry = system.probe.collect(Odometry, "odom", 1)
+    system.probe.create_timer(0.001, lambda: commands.publish(turn))
+    system.probe.until("the flood", lambda: len(odometry) > 200)
+    (value,) = system.probe.ask(GetParameters, "simulator/get_parameters", names=["stage"]).values
+    assert value.integer_value == 4
+
+
 def test_two_trainings_at_once_each_equal_the_commands(system, tmp_path):
     with open_system(tmp_path) as other:
         for nodes in (system, other):
@@ -148,6 +166,7 @@ def test_the_agent_saves_when_its_peer_dies_goes_on_and_at_last_gives_up(system)
 def test_a_robot_stands_when_its_agent_falls_silent(system):
     start_world(system, lockstep=False)
     odometry = system.probe.collect(Odometry, "odom")
+    system.probe.until("odometry", lambda: odometry)  # discovery can take longer than the robot moves
     system.probe.ask(Dqn, "rl_agent_interface", action=2)
     system.probe.until("the robot to move", lambda: any(message.twist.twist.linear.x for message in odometry))
     system.probe.until("the robot to stand", lambda: not odometry[-1].twist.twist.linear.x, 3)

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, TypeVar
 import rclpy.node
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.client import Client
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from drillyard.errors import JobError
 from drillyard.settings import as_dict, build, describe, normal_key, unknown
+from drillyard_ros.executor import Executor
 
 T = TypeVar("T")
 
@@ -40,8 +40,7 @@ class Node(rclpy.node.Node):
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
         self.log = self.get_logger()
-        self.spinner = SingleThreadedExecutor()
-        self.spinner.add_node(self)
+        self.spinner = Executor(self)
         library_log = logging.getLogger("drillyard")
         if not library_log.handlers:
             library_log.addHandler(_Forward(self))

@@ -74,8 +74,13 @@ class Agent(Node):
             self.log.info(f"Training is done after {training.progress.episodes:,} episodes.")
 
     def _connect(self) -> RemoteEnv:
-        task = {key: value for key, value in as_dict(self._wanted).items() if key in describe(NavSettings)}
-        required = {key: value for key, value in task.items() if key in self._stored or key in self._given}
+        chosen = self._stored | self._given
+
+        def task(known: dict[str, Any]) -> dict[str, Any]:
+            wanted = as_dict(SKILL.configure(known | chosen))
+            return {key: wanted[key] for key in describe(NavSettings)}
+
+        required = {key: value for key, value in task({}).items() if key in chosen}
         return RemoteEnv(self, required, task, self._wanted.robots, self.config.peer_timeout)
 
     def _job(self, envs: RemoteEnv, is_validated: bool) -> Job:

@@ -49,7 +49,9 @@ class Tester(Node):
         config = self.config
         if config.use_gpu:
             self.log.info("No GPU is used: the policy runs on NumPy.")
-        envs = RemoteEnv(self, {}, self._task, min(config.episodes or 1000, MAX_ROBOTS), config.peer_timeout)
+        envs = RemoteEnv(
+            self, {}, lambda _: self._task, min(config.episodes or 1000, MAX_ROBOTS), config.peer_timeout
+        )
         self._policy.require_sizes(state_size(envs.config), len(envs.config.turn_rates))
         count = config.episodes or (1000 if envs.num_envs > 1 else 100)
         try:

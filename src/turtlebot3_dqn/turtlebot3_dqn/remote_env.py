@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,13 +23,16 @@ FIRST_RESET_TIMEOUT = 6.0
 
 
 class RemoteEnv(NavSpaces):
-    """`required` settings of the task must hold in the environment; `preferred` ones it may override."""
+    """`required` settings of the task must hold in the environment.
+
+    It may override those that `prefer` gives. These can depend on the world and robot, once it has named them.
+    """
 
     def __init__(
         self,
         node: Node,
         required: Mapping[str, Any],
-        preferred: Mapping[str, Any],
+        prefer: Callable[[dict[str, Any]], dict[str, Any]],
         robots: int,
         peer_timeout: float,
     ) -> None:
@@ -37,8 +40,12 @@ class RemoteEnv(NavSpaces):
         self._resets = node.create_client(ResetRobots, "reset_robots")
         self._steps = node.create_client(StepRobots, "step_robots")
         self._required, self._request = dict(required), ResetRobots.Request(robots=robots)
-        self._request.settings = json.dumps({**preferred, **required})
+        self._request.settings = json.dumps(prefer({}) | self._required)
         answer = self._reset()
+        actual = json.loads(answer.settings)
+        if (informed := prefer({key: actual[key] for key in ("world", "robot")})) != prefer({}):
+            self._request.settings = json.dumps(informed | self._required)
+            answer = self._reset()
         super().__init__(build(NavSettings, json.loads(answer.settings)), answer.robots)
         self.sim, self._required = answer.sim, as_dict(self.config)
         self._request.settings, self._request.robots = answer.settings, answer.robots

@@ -1,0 +1,32 @@
+"""An executor that keeps up with thousands of messages a second."""
+
+import time
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+CHORE_PERIOD = 0.05
+
+
+class Executor(SingleThreadedExecutor):
+    """rclpy builds its wait set anew, in Python, twice for each message. Most entries are chores: the parameter
+    services and each topic's QoS events. This one leaves them out, except once in a `CHORE_PERIOD`.
+    """
+
+    def __init__(self, node: Node) -> None:
+        """`node` has no services of its own yet."""
+        super().__init__()
+        self._chores, self._next_chores, self._does_chores = set(node.services), 0.0, True
+        self.add_node(node)
+
+    def spin_once(self, timeout_sec: float | None = None) -> None:
+        self._does_chores = time.monotonic() >= self._next_chores
+        super().spin_once(timeout_sec)
+
+    def can_execute(self, entity: Any) -> bool:
+        if entity in self._chores or hasattr(entity, "event_type"):
+            if not self._does_chores:
+                return False
+            self._next_chores = time.monotonic() + CHORE_PERIOD
+        return super().can_execute(entity)
