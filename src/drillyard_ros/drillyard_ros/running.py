@@ -4,9 +4,12 @@ import contextlib
 import importlib
 import os
 import sys
+from pathlib import Path
 
 from drillyard.errors import DrillyardError
 from drillyard.signals import stop_on_signals
+
+QUICK_DISCOVERY = Path(__file__).with_name("quick_discovery.xml")
 
 
 def run(node_class: str, simulation: bool = True) -> None:
@@ -46,6 +49,8 @@ def keep_discovery_local() -> None:
         return
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
+    if "FASTRTPS_DEFAULT_PROFILES_FILE" not in os.environ:  # the older name for a profile of the user's own
+        os.environ.setdefault("FASTDDS_DEFAULT_PROFILES_FILE", str(QUICK_DISCOVERY))
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     elif os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") != "OFF":
