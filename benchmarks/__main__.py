@@ -15,6 +15,7 @@ BENCHMARKS = [
     "sweep",
     "dmp",
     "reach_training",
+    "reach_seeds",
     "dmp_server",
     "valve",
     "valve_seeds",
