@@ -23,6 +23,8 @@ class Ddpg(ActorCritic):
         slow_actor, *slow_critics, _ = self.split(state["target"])
         next_actions = tf.tanh(self.actor_network(slow_actor, batch.next_observations))
         next_value = self.q_values(slow_critics, batch.next_observations, next_actions)[0]
+        if self.config.max_return is not None:
+            next_value = tf.minimum(next_value, self.config.reward_scale * self.config.max_return)
         with tf.GradientTape(persistent=True) as tape:
             tape.watch([actor, critics])
             loss = self.replayed_loss(critics, batch, next_value)

@@ -7,7 +7,7 @@ FAST: dict[str, Any] = {
     "robots": 64,
     "steps": 200_000,
     "hidden_layers": (64, 64),
-    "discount_factor": 0.9,
+    "discount_factor": 0.8,
     "reward_scale": 0.1,
     "learning_rate": 3e-3,
     "actor_learning_rate": 3e-3,
@@ -21,7 +21,7 @@ FAST: dict[str, Any] = {
     "target_rate": 0.1,
     "noise": 0.15,
     "final_noise_share": 0.6,
-    "saturation_cost": 0.05,
+    "saturation_cost": 0.03,
     "entropy_weight": 0.01,
     "validation_period": 16_384,
 }

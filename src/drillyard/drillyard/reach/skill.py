@@ -34,6 +34,8 @@ class Reaching(Skill[ReachTraining]):
         if chosen("preset") == "paper":
             return presets.PAPER
         values = presets.FAST_WORKSPACE if chosen("task") == "workspace" else presets.FAST
+        # Only arriving pays. A critic that rates hovering higher still would unlearn the task.
+        values = values | {"max_return": chosen("success_bonus") + 1}
         return values | (presets.FINE_TUNING if chosen("start_from") else {})
 
     def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> ReachTraining:

@@ -49,6 +49,16 @@ def test_the_actors_loss():
     assert float(actor_loss(tf.constant([1.0, 3]), tf.constant([[2.0], [4]]), 0.1)) == pytest.approx(1 - 2)
 
 
+@pytest.mark.parametrize(("max_return", "loss"), [(None, 0), (5, 0), (-3, (0.5 * 3) ** 2)])
+def test_ddpg_believes_no_value_above_the_most_that_can_be_earned(max_return, loss):
+    # New networks have no biases, so at zero every value is 0.
+    learner = Ddpg(ActorCriticSettings(max_return=max_return, reward_scale=0.5), 1, 1, Box(-1, 1))
+    zeros, ones = tf.zeros((2, 1)), tf.ones(2)
+    weights = tf.constant(learner.snapshot()["state/online"])
+    state = dict.fromkeys(["online", "target", "means", "squares"], weights)
+    assert float(learner.update(state, Batch(zeros, zeros, 0 * ones, ones, zeros, ones), 1, 0.1)[1]) == loss
+
+
 def test_the_soft_value_takes_the_lower_critic():
     value = soft_value(tf.constant([[1.0, 5], [2, 4]]), tf.constant([-2.0, 1]), 0.5)
     assert value.numpy().tolist() == [2, 3.5]
