@@ -14,6 +14,12 @@ from drillyard_bringup.testing import open_system
 
 DQN = "turtlebot3_dqn"
 MANUAL_STEPS = 12_000
+REPEATS = 3
+
+
+def alone() -> list:
+    measured = drillyard("train", "nav", "--json")
+    return [percent(measured.result), measured.seconds, ""]
 
 
 def fast_preset(windows: bool) -> list:
@@ -47,12 +53,15 @@ def manual_preset(sim: str) -> float:
 
 
 def main() -> None:
-    alone = drillyard("train", "nav", "--json")
-    rows = [["The command", percent(alone.result), alone.seconds, "", 1.0]]
-    for title, windows in (("The nodes", False), ("The nodes, with the dashboard open", True)):
-        rows.append([title, *(row := fast_preset(windows)), row[1] / alone.seconds])
-    show(
-        "Stage 4, from start to exit", ["", "Success", "Seconds", "Agent's MB at 50% and 90%", "Ratio"], rows
-    )
+    cases = {
+        "The command": alone,
+        "The nodes": lambda: fast_preset(windows=False),
+        "The nodes, with the dashboard open": lambda: fast_preset(windows=True),
+    }
+    rounds = [[measure() for measure in cases.values()] for _ in range(REPEATS)]
+    medians = [sorted(runs, key=lambda run: run[1])[REPEATS // 2] for runs in zip(*rounds, strict=True)]
+    rows = [[title, *run, run[1] / medians[0][1]] for title, run in zip(cases, medians, strict=True)]
+    header = ["", "Success", "Seconds", "Agent's MB at 50% and 90%", "Ratio"]
+    show("Stage 4, from start to exit, median of three", header, rows)
     rates = [[sim, manual_preset(sim)] for sim in ("topics", "embedded")]
     show("The manual's settings, one robot in lockstep", ["Simulator", "Steps a second"], rates)

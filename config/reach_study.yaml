@@ -3,7 +3,7 @@ skill: reach
 seeds: [0, 1, 2]
 settings:
   preset: paper
-  steps: 30000  # The paper's 10,000 episodes take up to 500,000.
+  steps: 100000  # Only runs that learn little get here before the paper's 10,000 episodes.
   validation_period: 1000
   validation_episodes: 200
 grid:
