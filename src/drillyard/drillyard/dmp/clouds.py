@@ -1,6 +1,7 @@
 """Reads point clouds, and filters them before they are thinned into `Obstacles`."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,9 @@ def filter_cloud(points: np.ndarray, centre: np.ndarray, half_side: float) -> tu
 def _read_pcd(file: io.BytesIO) -> np.ndarray:
     from pypcd4 import PointCloud
 
+    data = file.getvalue()
+    if re.search(rb"^DATA\s+ascii", data[:4096], re.MULTILINE):  # pypcd4 splits at single spaces only
+        file = io.BytesIO(b"\n".join(b" ".join(line.split()) for line in data.splitlines()))
     cloud = PointCloud.from_fileobj(file)  # type: ignore[arg-type]
     return _whole(cloud.numpy(("x", "y", "z")), cloud.metadata.points)
 

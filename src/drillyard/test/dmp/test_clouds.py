@@ -18,6 +18,7 @@ FILES = {
     "binary.PCD": PCD.format("binary").encode() + POINTS.tobytes(),
     "text.ply": PLY.format("ascii").encode() + TEXT,
     "binary.ply": PLY.format("binary_little_endian").encode() + POINTS.tobytes(),
+    "spaced.pcd": PCD.format("ascii").encode() + b"0.5\t0.25  1 \r\n \n2 -1 0.125 \n",
     "bare.xyz": TEXT,
     "named.csv": b"Z;X;Y\n1;0,5;0,25\n0,125;2;-1\n",
 }
