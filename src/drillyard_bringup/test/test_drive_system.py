@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,6 +25,19 @@ from drillyard.nav.driving import Pilot
 from turtlebot3_dqn.main import dqn_drive
 working, calls = Pilot.command, iter(range(5, -1, -1))
 Pilot.command = lambda *arguments: 1 / next(calls) and working(*arguments)
+dqn_drive()
+"""
+# Hides every pinned library that `make robot` leaves out and that ROS 2 itself does not bring.
+BARE_ROBOT = """
+import importlib.metadata, re, sys
+def pinned(name):
+    return set(re.findall(r"^([\\w-]+)==", open(f"{sys.argv[1]}/{name}.txt").read(), re.MULTILINE))
+missing = pinned("base") - pinned("robot") - {"numpy", "packaging", "setuptools"}
+for module, owners in importlib.metadata.packages_distributions().items():
+    if {owner.lower().replace("_", "-") for owner in owners} <= missing:
+        sys.modules[module] = None
+assert sys.modules["gymnasium"] is sys.modules["tensorflow"] is None
+from turtlebot3_dqn.main import dqn_drive
 dqn_drive()
 """
 
@@ -157,6 +171,16 @@ def test_a_signal_stops_the_robot(system, number):
     bench.drive()
     assert driver.interrupt(number) == 0
     bench.await_zero("shutting down")
+
+
+def test_it_drives_with_only_what_the_robot_installs(system):
+    command = ("dqn_drive", sys.executable, "-c", BARE_ROBOT, Path(__file__).parents[3] / "requirements")
+    with_map = system.run(*command, world="map.yaml")
+    assert with_map.wait() == 1 and "needs the Python package" in with_map.log
+    driver = system.run(*command)
+    driver.wait_for_log("Waiting for a goal")
+    Bench(system.probe).drive()
+    assert driver.interrupt() == 0
 
 
 def test_an_exception_stops_the_robot(system):

@@ -25,19 +25,25 @@ def run(node_class: str, simulation: bool = True) -> None:
         from rclpy.signals import SignalHandlerOptions
 
         module, _, name = node_class.partition(":")
-        make = getattr(importlib.import_module(module), name)
-        make.stop = stop
+        log = get_logger(module.rpartition(".")[2])
         try:
             # rclpy's own handlers would shut down before a last zero command could go out.
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
-            get_logger(module).error(f"cannot start ROS 2 with these arguments: {error}")
+            log.error(f"cannot start ROS 2 with these arguments: {error}")
             sys.exit(2)
         try:
+            make = getattr(importlib.import_module(module), name)
+            make.stop = stop
             with contextlib.closing(make()) as node:
                 node.work()
+        except ModuleNotFoundError as error:  # `make robot` installs very little
+            log.error(
+                f"this needs the Python package {str(error.name).partition('.')[0]}, which is not installed"
+            )
+            sys.exit(1)
         except (DrillyardError, OSError) as error:
-            get_logger(module.rpartition(".")[2]).error(str(error))
+            log.error(str(error))
             sys.exit(getattr(error, "exit_status", 1))
         finally:
             rclpy.try_shutdown()

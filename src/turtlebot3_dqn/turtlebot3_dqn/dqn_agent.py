@@ -1,23 +1,26 @@
 """`dqn_agent`: trains against dqn_environment, with the loop that the command uses."""
 
 import dataclasses
+import json
 import time
 from pathlib import Path
 from typing import Any
 
 from drillyard.errors import InputError
+from drillyard.files import write_text
 from drillyard.jobs import Job, conclude
 from drillyard.learn.backend import import_tensorflow
 from drillyard.learn.loop import Episodes, Observer, Training, Transition
 from drillyard.nav.config import NavSettings, NavTraining
 from drillyard.nav.skill import SKILL
 from drillyard.runs.folder import Run, require_unused
+from drillyard.runs.keras_files import write_keras_file
 from drillyard.runs.metrics import TensorBoardLog
 from drillyard.runs.policy_files import load_policy
 from drillyard.settings import as_dict, build, describe, pick, setting, settings
 from drillyard_ros.feed import TrainingFeed
 from drillyard_ros.node import Node
-from turtlebot3_dqn.models import ModelSettings, claim_model_folder, export_for_upstream
+from turtlebot3_dqn.models import ModelSettings, claim_model_folder
 from turtlebot3_dqn.remote_env import RemoteEnv
 
 ALIASES = {"max_training_episodes": "max_episodes"}
@@ -100,6 +103,16 @@ class Agent(Node):
             self.log.info(f"Saved the best policy as {export_for_upstream(training)}")
         if not training.finished:
             self.log.info(f"Saved the run. To go on: -p resume:=true -p out:={folder}")
+
+
+def export_for_upstream(training: Training) -> Path:
+    """NAME.h5 and NAME.json beside the run NAME, as upstream's nodes write them."""
+    model, progress = training.run.path.with_name(f"{training.run.path.name}.h5"), training.progress
+    write_keras_file(training.best, model)
+    epsilon = training.learner.metrics()["epsilon"]
+    about = {"epsilon": epsilon, "step_counter": progress.steps, "trained_episodes": progress.episodes}
+    write_text(model.with_suffix(".json"), json.dumps(about))
+    return model
 
 
 class EpisodeLog(Observer):

@@ -2,13 +2,10 @@
 
 import contextlib
 import itertools
-import json
 from pathlib import Path
 
 from drillyard.errors import InputError
-from drillyard.files import make_folder, write_text
-from drillyard.learn.loop import Training
-from drillyard.runs.keras_files import write_keras_file
+from drillyard.files import make_folder
 from drillyard.settings import setting, settings
 
 
@@ -46,13 +43,3 @@ def claim_model_folder(folder: Path) -> Path:
                 path.mkdir()
                 break
     return path
-
-
-def export_for_upstream(training: Training) -> Path:
-    """NAME.h5 and NAME.json beside the run NAME, as upstream's nodes write them."""
-    model, progress = training.run.path.with_name(f"{training.run.path.name}.h5"), training.progress
-    write_keras_file(training.best, model)
-    epsilon = training.learner.metrics()["epsilon"]
-    about = {"epsilon": epsilon, "step_counter": progress.steps, "trained_episodes": progress.episodes}
-    write_text(model.with_suffix(".json"), json.dumps(about))
-    return model
