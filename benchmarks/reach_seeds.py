@@ -8,6 +8,7 @@ from benchmarks.harness import drillyard, show
 
 SEEDS = range(1, 6)
 SIMULATORS = ("embedded", "mujoco")
+FIGURES = [("success_rate", ".2%"), ("mean_steps", ".1f"), ("contact_rate", ".2%")]
 ONE_CORE = {"OMP_NUM_THREADS": "1"}
 
 
@@ -31,11 +32,12 @@ def main() -> None:
     for task in ("table", "workspace"):
         with ThreadPoolExecutor(2) as pool:
             results = list(pool.map(scores, [task] * len(SEEDS), SEEDS))
-        for sim in SIMULATORS:
-            runs = [result[sim] for result in results]
-            for name, parts in (("policy", runs), ("inverse kinematics", [run["baseline"] for run in runs])):
-                if name == "policy" or sim == "embedded":
-                    figures = [("success_rate", ".2%"), ("mean_steps", ".1f"), ("contact_rate", ".2%")]
-                    rows.append([task, sim, name, *(span(parts, *figure) for figure in figures)])
+        embedded, mujoco = ([result[sim] for result in results] for sim in SIMULATORS)
+        for sim, name, runs in (
+            ("embedded", "policy", embedded),
+            ("embedded", "inverse kinematics", [run["baseline"] for run in embedded]),
+            ("mujoco", "policy", mujoco),
+        ):
+            rows.append([task, sim, name, *(span(runs, *figure) for figure in FIGURES)])
     header = ["Task", "Simulator", "", "Success", "Mean steps", "Episodes with a contact"]
     show("Five seeds, on 2,000 unseen targets each", header, rows)
