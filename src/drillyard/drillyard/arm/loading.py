@@ -89,12 +89,20 @@ def _build(name: str, spec: mujoco.MjSpec, speeds: dict[str, float], tool: str |
     links = [np.vstack([enclose(link), link]) for link in link_capsules(model, chain, frames)]
     count = sum(map(len, links))
     lower, upper = np.where(model.jnt_limited[chain], model.jnt_range[chain].T, [[-2 * np.pi], [2 * np.pi]])
+    accelerations = np.full(len(names), 2.0)
+    if spec.numeric("max_acceleration"):
+        accelerations = model.numeric("max_acceleration").data.copy()
     arm = Arm(
         name=name,
         joint_names=names,
         lower=lower,
         upper=upper,
         max_speed=np.array([speeds[name] if speeds.get(name, 0) > 0 else DEFAULT_SPEED for name in names]),
+        acceleration_limits=accelerations,
+        jerk_limits=model.numeric("max_jerk").data if spec.numeric("max_jerk") else 50 * accelerations,
+        limits_source="the model" if spec.numeric("max_acceleration") else "a cautious default",
+        endless=~model.jnt_limited[chain].astype(bool) & (model.jnt_type[chain] == 3),
+        tool_name=model.body(model.site(site).bodyid[0]).name if site == _TOOL_SITE else site,
         max_torque=np.where(model.jnt_actfrclimited[chain], model.jnt_actfrcrange[chain, 1], np.inf),
         home=(lower + upper) / 2,
         tool_site=site,

@@ -47,8 +47,13 @@ class Arm:
     lower: np.ndarray
     upper: np.ndarray
     max_speed: np.ndarray
+    acceleration_limits: np.ndarray
+    jerk_limits: np.ndarray
+    limits_source: str  # Where the acceleration limits come from, in words.
     max_torque: np.ndarray  # Infinite where the model gives none.
+    endless: np.ndarray  # Joints that turn without end; `lower` and `upper` span two turns of them.
     home: np.ndarray
+    tool_name: str  # The link or site, as the model names it.
     tool_site: str
     # The kernels' view of the arm; see `kinematics` and `distances`.
     origins: np.ndarray = dataclasses.field(repr=False)
@@ -62,6 +67,19 @@ class Arm:
     def spec(self) -> mujoco.MjSpec:
         """A copy of the MuJoCo model to add to and compile. Its site `tool_site` marks the tool."""
         return self.source.copy()
+
+    def around(self, joints: ArrayLike) -> "Arm":
+        """The same arm, with each endless joint free to turn once either way from `joints` (n,)."""
+        if not self.endless.any():
+            return self
+        joints = self._joints(joints)
+        whole_turns = np.round((joints - self.home) / math.tau) * math.tau
+        return dataclasses.replace(
+            self,
+            lower=np.where(self.endless, joints - math.tau, self.lower),
+            upper=np.where(self.endless, joints + math.tau, self.upper),
+            home=self.home + self.endless * whole_turns,
+        )
 
     @property
     def dof(self) -> int:

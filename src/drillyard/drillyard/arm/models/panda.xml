@@ -8,6 +8,8 @@
   </default>
   <custom>
     <numeric name="max_speed" data="2.175 2.175 2.175 2.175 2.61 2.61 2.61"/>
+    <numeric name="max_acceleration" data="15 7.5 10 12.5 15 20 20"/>
+    <numeric name="max_jerk" data="7500 3750 5000 6250 7500 10000 10000"/>
   </custom>
   <worldbody>
     <body name="panda_link0">
