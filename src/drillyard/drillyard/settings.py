@@ -25,6 +25,8 @@ from drillyard.errors import InputError
 T = TypeVar("T")
 
 REQUIRED: Any = ...
+MIN_SIMILARITY = 0.75  # by difflib's ratio; a slip of one letter in four
+MAX_LISTED_CHOICES = 80
 _CONFIG = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 _BOUND_SIGNS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 
@@ -83,10 +85,21 @@ def normal_key(key: object) -> str:
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
-    """The error for a name that is not among `valid`; it offers the nearest one."""
-    nearest = difflib.get_close_matches(str(name), list(valid), n=1, cutoff=0)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-    return InputError(f"unknown {kind} {reprlib.repr(name)}{hint}")
+    """The error for a name that is not among `valid`. It offers a close one, or else lists them.
+
+    >>> unknown("key", "robot", ["failure_cost", "seed"])
+    InputError("unknown key 'robot'; the choices are failure_cost, seed")
+    """
+    choices = sorted(valid)
+    if close := difflib.get_close_matches(normal_key(name), choices, n=1, cutoff=MIN_SIMILARITY):
+        hint = f"did you mean {close[0]!r}?"
+    elif choices:
+        more = len(choices) - MAX_LISTED_CHOICES
+        hint = f"the choices are {', '.join(choices[:MAX_LISTED_CHOICES])}"
+        hint += f" and {more:,} more" if more > 0 else ""
+    else:
+        hint = "there are none"
+    return InputError(f"unknown {kind} {reprlib.repr(name)}; {hint}")
 
 
 @dataclasses.dataclass(frozen=True)
