@@ -1,7 +1,8 @@
 """An executor that keeps up with thousands of messages a second."""
 
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -14,6 +15,9 @@ class Executor(SingleThreadedExecutor):
     services and each topic's QoS events. This one leaves them out, except once in a `CHORE_PERIOD`.
     """
 
+    # Called before and after each spin of every executor in the process.
+    between_callbacks: ClassVar[Callable[[], None] | None] = None
+
     def __init__(self, node: Node) -> None:
         """`node` has no services of its own yet."""
         super().__init__()
@@ -22,7 +26,11 @@ class Executor(SingleThreadedExecutor):
 
     def spin_once(self, timeout_sec: float | None = None) -> None:
         self._does_chores = time.monotonic() >= self._next_chores
+        if Executor.between_callbacks:
+            Executor.between_callbacks()
         super().spin_once(timeout_sec)
+        if Executor.between_callbacks:
+            Executor.between_callbacks()
 
     def can_execute(self, entity: Any) -> bool:
         if entity in self._chores or hasattr(entity, "event_type"):

@@ -52,6 +52,17 @@ class Node(rclpy.node.Node):
         while not self.stop.is_set():
             self.spinner.spin_once(POLL)
 
+    def halt(self) -> None:
+        """A node that moves a robot overrides this to bring it to rest, and returns once that is delivered.
+
+        `run` calls it between callbacks when the node is told to end or to suspend, and again before `close`.
+        So spin at least every `POLL` while the robot moves. After a suspension, `work` goes on from that spin.
+        """
+
+    @classmethod
+    def moves_robot(cls) -> bool:
+        return cls.halt is not Node.halt
+
     def close(self) -> None:
         self.destroy_node()
 

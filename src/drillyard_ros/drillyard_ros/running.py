@@ -8,6 +8,7 @@ from pathlib import Path
 
 from drillyard.errors import DrillyardError
 from drillyard.signals import stop_on_signals
+from drillyard_ros.launchers import Launchers
 
 QUICK_DISCOVERY = Path(__file__).with_name("quick_discovery.xml")
 
@@ -19,10 +20,13 @@ def run(node_class: str, simulation: bool = True) -> None:
     """
     if simulation or os.environ.get("DRILLYARD_DISCOVERY") == "local":
         keep_discovery_local()
+    launchers = Launchers()
     with stop_on_signals() as stop, contextlib.suppress(KeyboardInterrupt):
         import rclpy
         from rclpy.logging import get_logger
         from rclpy.signals import SignalHandlerOptions
+
+        from drillyard_ros.halting import halting
 
         module, _, name = node_class.partition(":")
         log = get_logger(module.rpartition(".")[2])
@@ -35,7 +39,8 @@ def run(node_class: str, simulation: bool = True) -> None:
         try:
             make = getattr(importlib.import_module(module), name)
             make.stop = stop
-            with contextlib.closing(make()) as node:
+            launchers.watch(stop, make.moves_robot(), log.warning)
+            with contextlib.closing(make()) as node, halting(node):
                 node.work()
         except ModuleNotFoundError as error:  # `make robot` installs very little
             log.error(
