@@ -10,6 +10,7 @@
   <exec_depend>python-keras-pip</exec_depend>
   <exec_depend>python-tensorflow-pip</exec_depend>
   <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-collada</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-gymnasium-pip</exec_depend>
   <exec_depend>python3-h5py</exec_depend>
@@ -25,6 +26,7 @@
   <exec_depend>python3-trimesh-pip</exec_depend>
   <exec_depend>python3-typing-extensions</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>xacro</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-psutil</test_depend>

@@ -7,50 +7,35 @@ skip them. Each search returns `horizon` where nothing is nearer than that.
 
 import math
 
-import numba
 import numpy as np
 
-Vector = tuple[float, float, float]
+from drillyard.arm.hulls import ACCURACY, Hulls, between_links
+from drillyard.arm.vectors import Vector, along, dot, kernel, unit_interval
+
 Capsule = tuple[Vector, Vector, float]  # One end, the step from it to the other, and the radius.
 
 BOX_BISECTIONS = 24
-
-_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
-
-
-@_kernel
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+EXACT_BELOW = 0.015  # m; links whose capsules are nearer than this are measured by their own shapes
 
 
-@_kernel
-def _along(start: Vector, step: Vector, share: float) -> Vector:
-    return start[0] + share * step[0], start[1] + share * step[1], start[2] + share * step[2]
-
-
-@_kernel
-def _unit_interval(value: float) -> float:
-    return min(max(value, 0.0), 1.0)
-
-
-@_kernel
+@kernel
 def _capsule(rows: np.ndarray, i: int) -> Capsule:
     start = rows[i, 0], rows[i, 1], rows[i, 2]
-    return start, _along((rows[i, 3], rows[i, 4], rows[i, 5]), start, -1.0), rows[i, 6]
+    return start, along((rows[i, 3], rows[i, 4], rows[i, 5]), start, -1.0), rows[i, 6]
 
 
-@_kernel
+@kernel
 def _between_capsules(one: Capsule, other: Capsule) -> float:
     (start, u, radius), (other_start, v, other_radius) = one, other
-    w = _along(start, other_start, -1.0)
-    uu, uv, vv, uw, vw = _dot(u, u) + 1e-30, _dot(u, v), _dot(v, v) + 1e-30, _dot(u, w), _dot(v, w)
-    s = _unit_interval((uv * vw - vv * uw) / max(uu * vv - uv * uv, 1e-14 * uu * vv))
-    t = _unit_interval((uv * s + vw) / vv)
-    gap = _along(_along(w, u, _unit_interval((uv * t - uw) / uu)), v, -t)
-    return math.sqrt(_dot(gap, gap)) - radius - other_radius
+    w = along(start, other_start, -1.0)
+    uu, uv, vv, uw, vw = dot(u, u) + 1e-30, dot(u, v), dot(v, v) + 1e-30, dot(u, w), dot(v, w)
+    s = unit_interval((uv * vw - vv * uw) / max(uu * vv - uv * uv, 1e-14 * uu * vv))
+    t = unit_interval((uv * s + vw) / vv)
+    gap = along(along(w, u, unit_interval((uv * t - uw) / uu)), v, -t)
+    return math.sqrt(dot(gap, gap)) - radius - other_radius
 
 
-@_kernel
+@kernel
 def _box_field(point: Vector, step: Vector, half: Vector) -> tuple[float, float]:
     """The signed distance from a box at the origin, and a number with the sign of its slope along `step`."""
     x, y, z = abs(point[0]) - half[0], abs(point[1]) - half[1], abs(point[2]) - half[2]
@@ -63,20 +48,20 @@ def _box_field(point: Vector, step: Vector, half: Vector) -> tuple[float, float]
     if depth <= 0:
         return depth, outward[0] if depth == x else outward[1] if depth == y else outward[2]
     outside = max(x, 0.0), max(y, 0.0), max(z, 0.0)
-    return math.sqrt(_dot(outside, outside)), _dot(outside, outward)
+    return math.sqrt(dot(outside, outside)), dot(outside, outward)
 
 
-@_kernel
+@kernel
 def _to_boxes(capsule: Capsule, boxes: np.ndarray, nearest: float) -> float:
     """Distance is convex along the axis: bisect on its slope, and err on the near side."""
     start, step, radius = capsule
-    length = math.sqrt(_dot(step, step))
+    length = math.sqrt(dot(step, step))
     for i in range(len(boxes)):
-        offset = _along(start, (boxes[i, 0], boxes[i, 1], boxes[i, 2]), -1.0)
+        offset = along(start, (boxes[i, 0], boxes[i, 1], boxes[i, 2]), -1.0)
         share, span, bound = 0.5, 0.5, 0.0
         for _ in range(BOX_BISECTIONS):
             value, slope = _box_field(
-                _along(offset, step, share), step, (boxes[i, 3], boxes[i, 4], boxes[i, 5])
+                along(offset, step, share), step, (boxes[i, 3], boxes[i, 4], boxes[i, 5])
             )
             bound = value - span * length - radius
             if bound >= nearest:
@@ -87,16 +72,16 @@ def _to_boxes(capsule: Capsule, boxes: np.ndarray, nearest: float) -> float:
     return nearest
 
 
-@_kernel
+@kernel
 def _to_balls(capsule: Capsule, tree: np.ndarray, nearest: float, slack: float) -> float:
     """Walk a ball tree (see `obstacles`). The result may be up to `slack` too large."""
     start, step, radius = capsule
-    inverse = 1 / (_dot(step, step) + 1e-30)
+    inverse = 1 / (dot(step, step) + 1e-30)
     node = 0
     while node < len(tree):
-        offset = _along(start, (tree[node, 0], tree[node, 1], tree[node, 2]), -1.0)
-        gap = _along(offset, step, _unit_interval(-_dot(offset, step) * inverse))
-        distance = math.sqrt(_dot(gap, gap)) - radius - tree[node, 3]
+        offset = along(start, (tree[node, 0], tree[node, 1], tree[node, 2]), -1.0)
+        gap = along(offset, step, unit_interval(-dot(offset, step) * inverse))
+        distance = math.sqrt(dot(gap, gap)) - radius - tree[node, 3]
         after = int(tree[node, 4])
         if after == node + 1:
             nearest = min(nearest, distance)
@@ -104,7 +89,7 @@ def _to_balls(capsule: Capsule, tree: np.ndarray, nearest: float, slack: float) 
     return nearest
 
 
-@_kernel
+@kernel
 def to_obstacles(
     capsules: np.ndarray, tree: np.ndarray, boxes: np.ndarray, horizon: float, slack: float, out: np.ndarray
 ) -> None:
@@ -114,34 +99,35 @@ def to_obstacles(
         out[i] = _to_balls(capsule, tree, _to_boxes(capsule, boxes, horizon), slack)
 
 
-@_kernel
+@kernel
 def _place(frames: np.ndarray, b: int, link: int, local: np.ndarray, i: int, placed: np.ndarray) -> None:
     for row in range(3):
         axes = frames[b, link, row, 0], frames[b, link, row, 1], frames[b, link, row, 2]
-        placed[i, row] = _dot(axes, (local[i, 0], local[i, 1], local[i, 2])) + frames[b, link, row, 3]
-        placed[i, 3 + row] = _dot(axes, (local[i, 3], local[i, 4], local[i, 5])) + frames[b, link, row, 3]
+        placed[i, row] = dot(axes, (local[i, 0], local[i, 1], local[i, 2])) + frames[b, link, row, 3]
+        placed[i, 3 + row] = dot(axes, (local[i, 3], local[i, 4], local[i, 5])) + frames[b, link, row, 3]
     placed[i, 6] = local[i, 6]
 
 
-@_kernel
+@kernel
 def _between_pair(placed: np.ndarray, i: int, j: int, counts_below: float, nearest: float) -> float:
     """Column 7 of `placed` is the radius of a ball round each capsule, which settles most pairs."""
     one, other = _capsule(placed, i), _capsule(placed, j)
-    gap = _along(_along(one[0], one[1], 0.5), _along(other[0], other[1], 0.5), -1.0)
+    gap = along(along(one[0], one[1], 0.5), along(other[0], other[1], 0.5), -1.0)
     bound = min(nearest, counts_below) + placed[i, 7] + placed[j, 7]
-    if _dot(gap, gap) > bound * abs(bound):
+    if dot(gap, gap) > bound * abs(bound):
         return nearest
     distance = _between_capsules(one, other)
     return min(nearest, distance - min(counts_below, 0.0)) if distance < counts_below else nearest
 
 
-@_kernel
+@kernel
 def arm_clearance(
     frames: np.ndarray,
     capsules: np.ndarray,
     first: np.ndarray,
     pairs: np.ndarray,
     lifts: np.ndarray,
+    hulls: Hulls,
     table: float,
     tree: np.ndarray,
     boxes: np.ndarray,
@@ -160,7 +146,7 @@ def arm_clearance(
     placed = np.empty((len(capsules), 8))
     for i in range(len(capsules)):
         _, step, radius = _capsule(capsules, i)
-        placed[i, 7] = radius + math.sqrt(_dot(step, step)) / 2
+        placed[i, 7] = radius + math.sqrt(dot(step, step)) / 2
     for b in range(len(frames)):
         obstacle, height, itself = horizon, horizon, self_horizon
         for link in range(len(first) - 1):
@@ -177,14 +163,19 @@ def arm_clearance(
                 other_shell = _capsule(placed, first[other])
                 if _between_capsules(shell, other_shell) >= itself:
                     continue
+                enough = min(itself, EXACT_BELOW)
                 for i in range(first[link] + 1, first[link + 1]):
                     if _between_capsules(_capsule(placed, i), other_shell) < itself:
                         for j in range(first[other] + 1, first[other + 1]):
                             itself = _between_pair(placed, i, j, pairs[i, j], itself)
+                if itself < enough and len(hulls.radii):
+                    gap = between_links(hulls, frames[b], link, other, max(enough, ACCURACY))
+                    if gap > 0:
+                        itself = max(itself, min(gap, enough))
         out[0, b], out[1, b], out[2, b] = obstacle, height, itself
 
 
-@_kernel
+@kernel
 def between_all(placed: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` (count, count) with the distances between `placed` capsules (count, 7)."""
     for i in range(len(placed)):

@@ -1,9 +1,11 @@
-"""Builds an `Arm` from a built-in model, a URDF or an MJCF file."""
+"""Builds an `Arm` from a built-in model, or from a URDF, xacro or MJCF file."""
 
+import contextlib
 import dataclasses
 import functools
-import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import mujoco
@@ -11,144 +13,150 @@ import numpy as np
 
 from drillyard.arm import distances
 from drillyard.arm.capsules import enclose
+from drillyard.arm.description.joint_limits import FILE_NAME, StatedLimits, named_limits, nearby_limits
+from drillyard.arm.description.limits import combine_limits
+from drillyard.arm.description.model_files import ModelFiles, read_model
+from drillyard.arm.description.packages import Packages
+from drillyard.arm.description.tools import mark_tool
+from drillyard.arm.hulls import Hulls
 from drillyard.arm.model import Arm
-from drillyard.arm.shapes import link_capsules
-from drillyard.arm.urdf import read_urdf
+from drillyard.arm.naming import BUILT_IN, built_in_name, split_arguments
+from drillyard.arm.shapes import link_shapes
 from drillyard.errors import InputError
-from drillyard.files import read_bytes
-from drillyard.settings import unknown
 
-BUILT_IN = ("panda", "zu7", "youbot")
-MAX_MEGABYTES = 16
 MAX_JOINTS = 32
 MAX_SHAPES = 300
-DEFAULT_SPEED = 1.0  # rad/s or m/s, for a joint whose file gives none.
-# Names that mark the tool, best first.
-TOOL_NAMES = ("tcp", "tool", "attachment_site", "pinch", "tool0", "ee", "ee_site", "ee_link", "eef", "flange")
 # Links that are nearer than NEIGHBOUR_GAP in most postures are neighbours by design. Their parts within
 # NEIGHBOUR_RANGE count only once they overlap, and come NEIGHBOUR_PLAY nearer than they usually are.
 NEIGHBOUR_GAP = 0.025
 NEIGHBOUR_RANGE = 0.06
 NEIGHBOUR_PLAY = 0.008
-_TOOL_SITE = "drillyard_tool"
 _POSTURES = 100
 _NEVER = 1e9  # A height that no table reaches; quantiles cannot take infinity.
-_GRIPPER_JOINT = re.compile("grip|finger|jaw", re.IGNORECASE)
 
 
-def load_arm(robot: str | Path, tool: str | None = None) -> Arm:
-    """The arm named in `BUILT_IN`, or the one in a URDF or MJCF file.
+class _Mechanism(NamedTuple):
+    """What follows from a model's own files, before any limits are added. It is slow to work out."""
 
-    `tool` names the link or site at the end of the chain. By default it is one with a usual name
-    (`TOOL_NAMES`), or else the last link before the fingers.
+    spec: mujoco.MjSpec
+    model: mujoco.MjModel
+    tool_name: str
+    tool_site: str
+    chain: list[int]
+    joint_names: tuple[str, ...]
+    frames: np.ndarray
+    links: list[np.ndarray]  # each link's capsules, of which the first encloses the rest
+    hulls: Hulls
+
+
+def load_arm(robot: str | Path, tool: str | None = None, joint_limits: str | Path | None = None) -> Arm:
+    """The arm named in `BUILT_IN`, or the one in a URDF, xacro or MJCF file.
+
+    A xacro file's arguments follow its name, as in "ur.urdf.xacro ur_type:=ur5e". `tool` names the link or
+    site at the end of the chain; by default a usual name marks it. `joint_limits` names MoveIt's
+    joint_limits.yaml, which is otherwise looked for near the model.
 
     >>> arm = load_arm("panda")
     >>> arm.tool_pose(arm.home)[0].round(3) + 0
     array([0.307, 0.   , 0.487])
     """
-    name = re.sub(r"^(franka|jaka|kuka)|[ _-]", "", str(robot).lower())
-    if name in BUILT_IN:
+    if (name := built_in_name(robot)) and not joint_limits:
         return _built_in(name, tool)
-    path = Path(robot).expanduser()
-    if not path.suffix and not path.exists():
-        raise InputError(f"unknown robot {str(robot)!r}; use {', '.join(BUILT_IN)}, or a URDF or MJCF file")
-    return _load(path, tool)
+    return _build(*_read(robot, tool, joint_limits))
+
+
+def arm_files(
+    robot: str | Path, tool: str | None = None, joint_limits: str | Path | None = None
+) -> dict[str, bytes]:
+    """Files that, put in one folder, give the same arm anywhere: the model first, and its limits last."""
+    files, _, limits = _read(robot, tool, joint_limits)
+    return files.by_name() | {FILE_NAME: limits.as_yaml()}
 
 
 @functools.cache
 def _built_in(name: str, tool: str | None) -> Arm:
-    return _load(Path(__file__).with_name("models") / f"{name}.xml", tool)
+    return _build(*_read(name, tool, None))
 
 
-def _load(path: Path, tool: str | None) -> Arm:
-    content = read_bytes(path, MAX_MEGABYTES)
+def _read(
+    robot: str | Path, tool: str | None, joint_limits: str | Path | None
+) -> tuple[ModelFiles, _Mechanism, StatedLimits]:
+    path, arguments = split_arguments(robot)
+    if name := built_in_name(robot):
+        path = Path(__file__).with_name("models") / f"{name}.xml"
+    elif not path.suffix and not path.exists():
+        raise InputError(
+            f"unknown robot {str(robot)!r}; use {', '.join(BUILT_IN)}, or a URDF, xacro or MJCF file"
+        )
+    with _blaming(path):
+        packages = Packages(path)
+        files = read_model(path, arguments, packages)
+        mechanism = _mechanism(files, tool)
+    joints = mechanism.joint_names
+    if joint_limits:
+        limits = named_limits(Path(joint_limits).expanduser(), joints)
+    elif name:
+        limits = StatedLimits({joint: {} for joint in joints})
+    else:
+        limits = nearby_limits(packages, joints, files.hints)
+    return files, mechanism, limits
+
+
+@contextlib.contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    """Turns the errors of the XML parser and of MuJoCo into one line that names the file."""
     try:
-        root = ElementTree.fromstring(content)
-        if root.tag == "robot":
-            return _build(path.stem, *read_urdf(root, path), tool)
-        if root.tag == "mujoco":
-            return _build(path.stem, mujoco.MjSpec.from_file(str(path)), {}, tool)
-        raise InputError(f"expected <robot> (URDF) or <mujoco> (MJCF), found <{root.tag}>")
-    except (ElementTree.ParseError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {' '.join(str(error).removeprefix('Error: ').split())}") from None
+        yield
+    except (ElementTree.ParseError, ValueError, RecursionError, OSError) as error:
+        problem = " ".join(str(error).removeprefix("Error: ").split())
+        raise InputError(problem if str(path) in problem else f"{path}: {problem}") from None
 
 
-def _build(name: str, spec: mujoco.MjSpec, speeds: dict[str, float], tool: str | None) -> Arm:
+@functools.lru_cache(maxsize=4)  # by content, so that an edited file is seen
+def _mechanism(files: ModelFiles, tool: str | None) -> _Mechanism:
+    spec = files.spec()
     spec.compiler.fusestatic = False
     for number, joint in enumerate(spec.joints, 1):
         joint.name = joint.name or f"unnamed_joint{number}"
-    site = _mark_tool(spec, tool)
+    tool_name, site = mark_tool(spec, tool)
     model = spec.compile()
     if model.ngeom > MAX_SHAPES:
         raise InputError(f"the model has more than the limit of {MAX_SHAPES} shapes")
     chain = _chain(model, model.site(site).bodyid[0])
     names = tuple(model.joint(joint).name for joint in chain)
-    if spec.numeric("max_speed"):
-        speeds = dict(zip(names, model.numeric("max_speed").data, strict=False))
     frames = _zero_frames(model, chain, site)
-    links = [np.vstack([enclose(link), link]) for link in link_capsules(model, chain, frames)]
-    count = sum(map(len, links))
-    lower, upper = np.where(model.jnt_limited[chain], model.jnt_range[chain].T, [[-2 * np.pi], [2 * np.pi]])
-    accelerations = np.full(len(names), 2.0)
-    if spec.numeric("max_acceleration"):
-        accelerations = model.numeric("max_acceleration").data.copy()
+    shapes = link_shapes(model, chain, frames)
+    links = [np.vstack([enclose(link), link]) for link in shapes.capsules]
+    return _Mechanism(spec, model, tool_name, site, chain, names, frames, links, shapes.hulls)
+
+
+def _build(files: ModelFiles, mechanism: _Mechanism, stated: StatedLimits) -> Arm:
+    model = mechanism.model
+    chain = mechanism.chain
+    frames = mechanism.frames
+    limits = combine_limits(model, chain, files.speed_limits(), stated)
+    count = sum(map(len, mechanism.links))
     arm = Arm(
-        name=name,
-        joint_names=names,
-        lower=lower,
-        upper=upper,
-        max_speed=np.array([speeds[name] if speeds.get(name, 0) > 0 else DEFAULT_SPEED for name in names]),
-        acceleration_limits=accelerations,
-        jerk_limits=model.numeric("max_jerk").data if spec.numeric("max_jerk") else 50 * accelerations,
-        limits_source="the model" if spec.numeric("max_acceleration") else "a cautious default",
-        endless=~model.jnt_limited[chain].astype(bool) & (model.jnt_type[chain] == 3),
-        tool_name=model.body(model.site(site).bodyid[0]).name if site == _TOOL_SITE else site,
+        name=files.name,
+        joint_names=mechanism.joint_names,
+        **limits._asdict(),
         max_torque=np.where(model.jnt_actfrclimited[chain], model.jnt_actfrcrange[chain, 1], np.inf),
-        home=(lower + upper) / 2,
-        tool_site=site,
+        home=(limits.lower + limits.upper) / 2,
+        tool_name=mechanism.tool_name,
+        tool_site=mechanism.tool_site,
         origins=np.ascontiguousarray((np.linalg.inv(frames[:-1]) @ frames[1:])[:, :3]),
         slides=model.jnt_type[chain] == mujoco.mjtJoint.mjJNT_SLIDE.value,
-        capsules=np.vstack(links),
-        first=np.cumsum([0, *map(len, links)]),
+        capsules=np.vstack(mechanism.links),
+        first=np.cumsum([0, *map(len, mechanism.links)]),
         pairs=np.zeros((count, count)),
         lifts=np.zeros(count),
-        source=spec,
+        hulls=mechanism.hulls,
+        source=mechanism.spec,
     )
     arm = _with_checks(arm)
-    home = model.key("home").qpos[model.jnt_qposadr[chain]] if spec.key("home") else _choose_home(arm)
-    return dataclasses.replace(arm, home=home.clip(lower, upper))
-
-
-def _mark_tool(spec: mujoco.MjSpec, tool: str | None) -> str:
-    """The name of a site at the tool, which is added if need be."""
-    sites = [site.name for site in spec.sites if site.name]
-    named = sites + [body.name for body in spec.bodies[1:] if body.name]
-    if tool is not None and tool not in named:
-        raise unknown("tool link or site", tool, named)
-    for usual in TOOL_NAMES if tool is None else ():
-        matches = list(dict.fromkeys(name for name in named if re.search(f"(^|[_/]){usual}$", name.lower())))
-        if len(matches) > 1:
-            raise InputError(f"name the tool: it could be any of {', '.join(matches)}")
-        if matches:
-            tool = matches[0]
-            break
-    if tool is not None and tool in sites:
-        return tool
-    (spec.body(tool) if tool else _last_link(spec.worldbody)).add_site(name=_TOOL_SITE)
-    return _TOOL_SITE
-
-
-def _last_link(body: mujoco.MjsBody) -> mujoco.MjsBody:
-    while children := sorted(body.bodies, key=lambda child: -len(child.find_all("joint"))):
-        if any(_GRIPPER_JOINT.search(joint.name) for joint in children[0].joints):
-            break
-        joints = [len(child.find_all("joint")) for child in children]
-        if len(children) > 1 and joints[1] > 3:
-            raise InputError(f"name the tool: arms branch off at {children[0].name} and {children[1].name}")
-        if len(children) > 1 and joints[0] <= 3 and (joints[1] or not joints[0]):
-            break
-        body = children[0]
-    return body
+    has_home = mechanism.spec.key("home")
+    home = model.key("home").qpos[model.jnt_qposadr[chain]] if has_home else _choose_home(arm)
+    return dataclasses.replace(arm, home=home.clip(arm.lower, arm.upper))
 
 
 def _chain(model: mujoco.MjModel, body: int) -> list[int]:

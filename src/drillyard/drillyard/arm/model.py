@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drillyard.arm import distances, kinematics
+from drillyard.arm.hulls import Hulls
 from drillyard.arm.obstacles import Obstacles
 from drillyard.errors import InputError
 
@@ -19,6 +20,8 @@ _NO_OBSTACLES = Obstacles()
 
 POINTING_DOWN = np.diag([1.0, -1.0, -1.0])
 REACHED = 1e-5  # m
+# What the arm keeps from itself. It needs less than from obstacles, since its own links are known exactly.
+SELF_CLEARANCE = 0.004  # m
 MAX_SWEEP_SAMPLES = 2_000_000
 _SWEEP_BATCH = 4096
 
@@ -62,6 +65,7 @@ class Arm:
     first: np.ndarray = dataclasses.field(repr=False)
     pairs: np.ndarray = dataclasses.field(repr=False)
     lifts: np.ndarray = dataclasses.field(repr=False)
+    hulls: Hulls = dataclasses.field(repr=False)
     source: mujoco.MjSpec = dataclasses.field(repr=False)
 
     def spec(self) -> mujoco.MjSpec:
@@ -164,6 +168,7 @@ class Arm:
             self.first,
             self.pairs,
             self.lifts,
+            self.hulls,
             -math.inf if table is None else float(table),
             obstacles.tree,
             obstacles.half_boxes,

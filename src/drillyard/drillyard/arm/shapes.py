@@ -2,11 +2,14 @@
 
 import itertools
 import logging
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from drillyard.arm.capsules import cover
+from drillyard.arm.hulls import Hulls
 
 # How far capsules may stand out from a shape: this many metres, or this share of its diagonal if greater.
 TOLERANCE = 0.008
@@ -16,12 +19,19 @@ _CYLINDER_SIDES = 24
 _Shape = mujoco.mjtGeom
 
 
-def link_capsules(model: mujoco.MjModel, chain: list[int], frames: np.ndarray) -> list[np.ndarray]:
-    """Capsules (count, 7) for the base and each link, in `frames` (n + 2, 4, 4), which are for zero joints.
+class LinkShapes(NamedTuple):
+    capsules: list[np.ndarray]  # (count, 7) for the base and each link
+    hulls: Hulls  # none, if the capsules are the shapes themselves
+
+
+def link_shapes(model: mujoco.MjModel, chain: list[int], frames: np.ndarray) -> LinkShapes:
+    """The base's and the links' shapes, in `frames` (n + 2, 4, 4), which are for zero joints.
 
     Parts that move on joints outside `chain`, such as fingers, are enclosed over their whole travel.
     """
     links: list[list[np.ndarray]] = [[] for _ in frames[:-1]]
+    outlines: list[list[tuple[np.ndarray, float]]] = [[] for _ in frames[:-1]]
+    only_capsules = True
     poses = _poses_over_other_joints(model, chain)
     solid = (model.geom_contype | model.geom_conaffinity).astype(bool)
     for geom in np.flatnonzero(solid if solid[model.geom_bodyid > 0].any() else ~solid).tolist():
@@ -35,9 +45,13 @@ def link_capsules(model: mujoco.MjModel, chain: list[int], frames: np.ndarray) -
             placed = placed[:1]
         if len(placed) == 1 and radius:
             links[link].append(np.array([[*placed[0, 0], *placed[0, 1], radius]]))
+            outlines[link].append((placed[0], radius))
             continue
+        only_capsules = False
+        corners = placed.reshape(-1, 3)
+        outlines[link].append((corners[ConvexHull(corners, qhull_options="QJ").vertices], radius))
         size = np.linalg.norm(np.ptp(placed, axis=(0, 1)))
-        found = cover(placed.reshape(-1, 3), max(TOLERANCE, RELATIVE_TOLERANCE * float(size)))
+        found = cover(corners, max(TOLERANCE, RELATIVE_TOLERANCE * float(size)))
         links[link].append(found + np.eye(7)[6] * radius)
     steps = (np.linalg.inv(frames[:-1]) @ frames[1:])[:, :3, 3]
     rod_radius = 0.0
@@ -46,10 +60,11 @@ def link_capsules(model: mujoco.MjModel, chain: list[int], frames: np.ndarray) -
         logging.getLogger(__name__).warning(
             "The arm has no shapes: its links count as rods of radius %.3f m.", rod_radius
         )
-    return [
+    capsules = [
         np.vstack(found) if found else np.array([[0, 0, 0, *(step * bool(rod_radius)), rod_radius]])
         for found, step in zip(links, steps, strict=True)
     ]
+    return LinkShapes(capsules, Hulls.of([] if only_capsules else outlines))
 
 
 def _poses_over_other_joints(model: mujoco.MjModel, chain: list[int]) -> list[mujoco.MjData]:

@@ -23,7 +23,7 @@ class Guard:
     def __init__(self, arm: Arm, period: float) -> None:
         self.arm, self.period = arm, period
         nothing = Obstacles()
-        self._body = (arm.origins, arm.slides, arm.capsules, arm.first, arm.pairs, arm.lifts)
+        self._body = (arm.origins, arm.slides, arm.capsules, arm.first, arm.pairs, arm.lifts, arm.hulls)
         self._scene = (nothing.tree, nothing.half_boxes)
         self._limits = np.array([arm.lower, arm.upper, arm.max_speed * period, arm.levers])
         radii = arm.capsules[:, 6]
@@ -59,11 +59,11 @@ def _probe(body: tuple, scene: tuple, count: int) -> tuple:
 @_kernel
 def _clearance(probe: tuple, joints: np.ndarray, move: np.ndarray, share: float, horizon: float) -> float:
     """The arm's least distance from the table and itself, at `joints + share * move`."""
-    (origins, slides, capsules, first, pairs, lifts), (tree, boxes), (posture, frames, out) = probe
+    (origins, slides, capsules, first, pairs, lifts, hulls), (tree, boxes), (posture, frames, out) = probe
     for j in range(len(joints)):
         posture[0, j] = joints[j] + share * move[j]
     place(origins, slides, posture, frames)
-    arm_clearance(frames, capsules, first, pairs, lifts, 0.0, tree, boxes, horizon, horizon, 0.0, out)
+    arm_clearance(frames, capsules, first, pairs, lifts, hulls, 0.0, tree, boxes, horizon, horizon, 0.0, out)
     return min(out[1, 0], out[2, 0])
 
 

@@ -72,7 +72,7 @@ def test_built_in_names_in_any_spelling(name):
             "must turn or slide",
         ),
         (URDF.replace('<child link="ram"/>', '<child link="rum"/>'), "robot.xml"),
-        ('<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:arm/></robot>', "expand it first"),
+        ('<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:arm/></robot>', "unknown macro"),
     ],
 )
 def test_bad_files_name_the_cause(tmp_path, text, message):

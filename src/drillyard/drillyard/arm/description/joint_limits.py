@@ -1,0 +1,160 @@
+"""MoveIt's joint_limits.yaml, which holds the acceleration and jerk limits that a URDF has no place for."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from drillyard.arm.description.packages import Packages
+from drillyard.errors import InputError
+from drillyard.files import read_bytes
+from drillyard.yaml_files import MAX_MEGABYTES, parse_yaml
+
+FILE_NAME = "joint_limits.yaml"
+# Each limit, and the switch that turns it off.
+SWITCHES = {
+    "min_position": "has_position_limits",
+    "max_position": "has_position_limits",
+    "max_velocity": "has_velocity_limits",
+    "max_acceleration": "has_acceleration_limits",
+    "max_jerk": "has_jerk_limits",
+}
+_PLACES_IN_A_PACKAGE = (f"config/*{FILE_NAME}", f"config/*/*{FILE_NAME}")
+# Universal Robots writes angles with xacro's tags.
+_ANGLE = re.compile(rb"!(degrees|radians)\s+([-+.\deE]+)")
+
+LimitsByJoint = dict[str, dict[str, float]]
+
+
+class StatedLimits(NamedTuple):
+    """What files say of each of an arm's joints, under the keys of `SWITCHES`."""
+
+    by_joint: LimitsByJoint
+    sources: tuple[Path, ...] = ()  # the files that gave accelerations
+
+    def as_yaml(self) -> bytes:
+        """One file that says the same."""
+        joints = {
+            name: {SWITCHES[key]: True for key in limits} | limits for name, limits in self.by_joint.items()
+        }
+        return yaml.safe_dump({"joint_limits": joints}, sort_keys=False).encode()
+
+
+def named_limits(path: Path, joints: Sequence[str]) -> StatedLimits:
+    """The limits in a file that the user chose, which must be for this arm."""
+    found = _read(path, joints)
+    if missing := [name for name in joints if name not in found]:
+        raise InputError(
+            f"{path} has no entry for {', '.join(missing)}; expected MoveIt's form, "
+            f"such as joint_limits: {{{missing[0]}: {{has_acceleration_limits: true, max_acceleration: 5}}}}"
+        )
+    return _tightest({path: found}, joints)
+
+
+def nearby_limits(packages: Packages, joints: Sequence[str], hints: Iterable[str]) -> StatedLimits:
+    """The limits in files that name all these joints: beside the model, or else where makers keep them.
+
+    That is in the packages of the model and its meshes, and in MoveIt packages that depend on those. A maker's
+    arms often share their joints' names, so a file is passed over if another's path has all its words of
+    `hints` and more. Of the rest, the tightest limits count.
+    """
+    beside = packages.folder / FILE_NAME
+    if beside.is_file() and (found := _read(beside, joints)):
+        return _tightest({beside: found}, joints)
+    folders = sorted(package.folder for package in packages.used) or [packages.folder, packages.folder.parent]
+    files = _best_files(folders, joints, hints)
+    if used := {package.name for package in packages.used}:
+        moveit = [
+            package.folder
+            for package in packages.by_name.values()
+            if "moveit" in package.name and package.dependencies & used
+        ]
+        files |= _best_files(moveit, joints, hints)
+    return _tightest(files, joints)
+
+
+def _best_files(
+    folders: list[Path], joints: Sequence[str], hints: Iterable[str]
+) -> dict[Path, LimitsByJoint]:
+    wanted = _words(" ".join(hints))
+    matches = {
+        path: wanted & _words(str(path.relative_to(folder.parent)))
+        for folder in folders
+        for place in _PLACES_IN_A_PACKAGE
+        for path in sorted(folder.glob(place))
+    }
+    best: dict[Path, LimitsByJoint] = {}
+    for path in sorted(matches, key=lambda path: len(matches[path]), reverse=True):
+        is_outdone = any(matches[path] < matches[other] for other in best)
+        if not is_outdone and len(found := _read(path, joints)) == len(joints):
+            best[path] = found
+    return best
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall("[a-z0-9]+", text.lower())) - {"config", "joint", "limits", "yaml", "description"}
+
+
+def _tightest(files: dict[Path, LimitsByJoint], joints: Sequence[str]) -> StatedLimits:
+    by_joint: LimitsByJoint = {name: {} for name in joints}
+    sources = []
+    for path, found in files.items():
+        for name, limits in found.items():
+            for key, value in limits.items():
+                tighter = max if key == "min_position" else min
+                by_joint[name][key] = tighter(value, by_joint[name].get(key, value))
+        if any("max_acceleration" in limits for limits in found.values()):
+            sources.append(path)
+    return StatedLimits(by_joint, tuple(sources))
+
+
+def _read(path: Path, joints: Sequence[str]) -> LimitsByJoint:
+    """The limits of those of `joints` that the file names. The model's names may have a prefix."""
+    text = _ANGLE.sub(_in_radians, read_bytes(path, MAX_MEGABYTES))
+    entries = _entries(parse_yaml(text, source=path))
+    found = {}
+    for joint in joints:
+        names = [name for name in map(str, entries) if joint.endswith(name)]
+        if names and isinstance(entry := entries.get(max(names, key=len)), dict):
+            found[joint] = _limits(entry, f"{path}: {joint}")
+    return found
+
+
+def _in_radians(angle: re.Match[bytes]) -> bytes:
+    try:
+        value = float(angle[2])
+    except ValueError:
+        return angle[0]
+    return b"%.17e" % (math.radians(value) if angle[1] == b"degrees" else value)
+
+
+def _entries(content: Any) -> dict:
+    """What stands under `joint_limits`, which a file of ROS parameters has some levels down."""
+    if not isinstance(content, dict):
+        return {}
+    if isinstance(content.get("joint_limits"), dict):
+        return content["joint_limits"]
+    return next(filter(None, map(_entries, content.values())), {})
+
+
+def _limits(entry: dict, place: str) -> dict[str, float]:
+    limits = {}
+    for key, switch in SWITCHES.items():
+        if key not in entry or str(entry.get(switch)).lower() == "false":
+            continue
+        try:
+            value = float(str(entry[key]))
+        except ValueError:
+            value = math.nan
+        is_position = switch == "has_position_limits"
+        if value == 0 and not is_position:  # MoveIt's Setup Assistant writes that for a limit that it lacks
+            continue
+        if not math.isfinite(value) or (value < 0 and not is_position):
+            raise InputError(
+                f"{place}: {key} must be a {'' if is_position else 'positive '}number, got {entry[key]!r:.40}"
+            )
+        limits[key] = value
+    return limits

@@ -1,0 +1,130 @@
+"""Gathers the meshes and other files that a model names, in forms that MuJoCo reads."""
+
+import functools
+import io
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from drillyard.errors import InputError
+from drillyard.files import MEGABYTE, read_bytes
+
+MAX_MEGABYTES = 256  # of all a model's files together
+MAX_COLLADA_NODES = 10_000
+CONVERTED = (".stl", ".dae", ".ply", ".glb", ".off")
+_READ_BY_MUJOCO = (".obj", ".msh")
+_MUJOCO_MAX_STL_FACES = 200_000
+_STL_HEADER_BYTES = 84
+_STL_FACE_BYTES = 50
+_LEAST_THICKNESS = 1e-4  # as a share of a mesh's size; MuJoCo refuses a flat one
+
+
+class Assets:
+    """`files` holds each file's content under a short name, with no folder and no clash."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}
+        self._names: dict[Path, str] = {}
+        self._bytes_read = 0
+
+    def add_file(self, path: Path) -> str:
+        """Take a file as it is, and return its new name."""
+        if path not in self._names:
+            self._names[path] = self.add_content(self.read(path), path.suffix)
+        return self._names[path]
+
+    def add_mesh(self, path: Path) -> str:
+        """Take a mesh, and return its new name. One that MuJoCo cannot read becomes its convex hull."""
+        suffix = path.suffix.lower()
+        if suffix in _READ_BY_MUJOCO:
+            return self.add_file(path)
+        if suffix not in CONVERTED:
+            raise InputError(f"the mesh {path} must be STL, OBJ, DAE, PLY, GLB or OFF")
+        if path not in self._names:
+            content = self.read(path)
+            if not (suffix == ".stl" and _is_small_binary_stl(content)):
+                content = _hull_as_stl(content, path)
+            self._names[path] = self.add_content(content, ".stl")
+        return self._names[path]
+
+    def add_content(self, content: bytes, suffix: str) -> str:
+        name = f"part{len(self.files) + 1}{suffix.lower()}"
+        self.files[name] = content
+        return name
+
+    def read(self, path: Path) -> bytes:
+        """A file's content, which counts towards the limit."""
+        content = read_bytes(path, MAX_MEGABYTES)
+        self._bytes_read += len(content)
+        if self._bytes_read > MAX_MEGABYTES * MEGABYTE:
+            raise InputError(f"its files hold more than the limit of {MAX_MEGABYTES} MB")
+        return content
+
+
+def _is_small_binary_stl(content: bytes) -> bool:
+    faces = int.from_bytes(content[_STL_HEADER_BYTES - 4 : _STL_HEADER_BYTES], "little")
+    return 0 < faces <= _MUJOCO_MAX_STL_FACES and len(content) == _STL_HEADER_BYTES + _STL_FACE_BYTES * faces
+
+
+@functools.lru_cache(maxsize=32)  # a training loads its arm several times
+def _hull_as_stl(content: bytes, path: Path) -> bytes:
+    """Only a shape's convex hull counts, for our capsules as for MuJoCo's contacts."""
+    import trimesh
+    from scipy.spatial import ConvexHull
+
+    points = _vertices(content, path)
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1].T
+    sizes = np.ptp(centred @ axes.T, axis=0)
+    thickness = _LEAST_THICKNESS * sizes.max()
+    for axis in axes[sizes < thickness]:
+        points = np.vstack([points - thickness * axis, points + thickness * axis])
+    hull = ConvexHull(points)
+    corners = points[hull.simplices]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    faces_inwards = (normals * hull.equations[:, :3]).sum(axis=1, keepdims=True) < 0
+    faces = np.where(faces_inwards, hull.simplices[:, ::-1], hull.simplices)
+    return trimesh.exchange.stl.export_stl(trimesh.Trimesh(points, faces, process=False))
+
+
+def _vertices(content: bytes, path: Path) -> np.ndarray:
+    """All the corners (count, 3) of a mesh file's parts, each part in its place."""
+    import trimesh
+
+    kind = path.suffix.lower().removeprefix(".")
+    try:
+        if kind == "dae":
+            points = _collada_vertices(content)
+        else:
+            points = trimesh.load(io.BytesIO(content), kind, force="mesh", process=False).vertices  # type: ignore[attr-defined]
+    except Exception as error:  # the readers have no error type of their own
+        raise InputError(f"the mesh {path} is not a whole {kind.upper()} file: {error}") from None
+    if len(points) < 3 or not np.isfinite(points).all() or not np.ptp(points, axis=0).any():
+        raise InputError(f"the mesh {path} holds no shape; is it damaged, or a Git LFS pointer?")
+    return np.array(points, float)
+
+
+def _collada_vertices(content: bytes) -> np.ndarray:
+    """In metres. As in RViz and MoveIt, the file's unit counts and its `up_axis` does not."""
+    import collada
+
+    _require_few_nodes(ElementTree.fromstring(content))
+    harmless = [collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]  # such as lost textures
+    document = collada.Collada(io.BytesIO(content), ignore=harmless)
+    parts = [part for geometry in document.scene.objects("geometry") for part in geometry.primitives()]
+    corners = [part.vertex[np.unique(part.vertex_index)] for part in parts if len(part)]
+    return np.vstack([np.empty((0, 3)), *corners]) * (document.assetInfo.unitmeter or 1)
+
+
+def _require_few_nodes(root: ElementTree.Element) -> None:
+    """Nodes that include each other twice over can stand for billions."""
+    nodes = {f"#{node.get('id')}": node for node in root.iterfind(".//{*}node")}
+    pending = root.findall(".//{*}visual_scene/{*}node")
+    for _ in range(MAX_COLLADA_NODES):
+        if not pending:
+            return
+        node = pending.pop()
+        addresses = (entry.get("url", "") for entry in node.iterfind("{*}instance_node"))
+        pending += [*node.iterfind("{*}node"), *(nodes[address] for address in addresses if address in nodes)]
+    raise ValueError(f"it has more than the limit of {MAX_COLLADA_NODES:,} nodes")

@@ -1,0 +1,66 @@
+"""Makes an MJCF file stand alone: its includes are written out, and its other files gathered."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from drillyard.arm.description.meshes import Assets
+from drillyard.errors import InputError
+
+MAX_INCLUDES = 100
+MAX_ATTACHED_DEPTH = 4
+_FOLDER_OPTIONS = ("assetdir", "meshdir", "texturedir", "strippath")
+
+
+def gather_mjcf(root: ElementTree.Element, folder: Path, assets: Assets, depth: int = 0) -> None:
+    """Rewrite `root`, which was read from `folder`, so that it names only files in `assets`."""
+    if depth > MAX_ATTACHED_DEPTH:
+        raise InputError(f"models are attached deeper than the limit of {MAX_ATTACHED_DEPTH} levels")
+    homes = _write_out_includes(root, folder, assets)
+    options = {
+        name: compiler.attrib.pop(name)
+        for compiler in root.findall("compiler")
+        for name in _FOLDER_OPTIONS
+        if name in compiler.attrib
+    }
+    for element in root.iter():
+        for key in [key for key in element.attrib if key.startswith("file")]:  # a cube's texture has six
+            path = _find(element.attrib[key], element.tag, options, [folder, homes.get(element, folder)])
+            if element.tag == "model":
+                attached = ElementTree.fromstring(assets.read(path))
+                gather_mjcf(attached, path.parent, assets, depth + 1)
+                element.set(key, assets.add_content(ElementTree.tostring(attached), ".xml"))
+                continue
+            # An asset with no name goes by its file's.
+            element.attrib.setdefault("name", path.stem)
+            element.set(key, assets.add_mesh(path) if element.tag == "mesh" else assets.add_file(path))
+
+
+def _write_out_includes(
+    root: ElementTree.Element, folder: Path, assets: Assets
+) -> dict[ElementTree.Element, Path]:
+    """Returns, for each element that was included, the folder of its own file."""
+    homes: dict[ElementTree.Element, Path] = {}
+    for _ in range(MAX_INCLUDES + 1):
+        parent = root.find(".//include/..")
+        if parent is None:
+            return homes
+        index, include = next(pair for pair in enumerate(parent) if pair[1].tag == "include")
+        path = _find(include.get("file", ""), "include", {}, [folder, homes.get(include, folder)])
+        included = ElementTree.fromstring(assets.read(path))
+        homes |= dict.fromkeys(included.iter(), path.parent)
+        parent[index : index + 1] = list(included)
+    raise InputError(f"it has more than the limit of {MAX_INCLUDES} includes")
+
+
+def _find(name: str, tag: str, options: dict[str, str], folders: list[Path]) -> Path:
+    """Where MuJoCo looks: in the main file's folder for such assets, then beside the including file."""
+    inside = options.get("texturedir" if tag == "texture" else "meshdir", options.get("assetdir", ""))
+    if tag == "model":
+        inside = ""
+    if options.get("strippath") == "true":
+        name = Path(name).name
+    for folder in folders:
+        for place in (folder / inside / name, folder / name):
+            if place.is_file():
+                return place
+    raise InputError(f"cannot find the {tag} {name}")

@@ -1,0 +1,93 @@
+"""Reads a model and all that it names into one value, from which the arm is built and which a run keeps."""
+
+import dataclasses
+from pathlib import Path
+from xml.etree import ElementTree
+
+import mujoco
+
+from drillyard.arm.description.macros import expand_xacro
+from drillyard.arm.description.meshes import Assets
+from drillyard.arm.description.mjcf import gather_mjcf
+from drillyard.arm.description.packages import Packages
+from drillyard.arm.description.urdf import gather_urdf, speed_limits
+from drillyard.errors import InputError
+from drillyard.files import read_bytes
+
+MAX_MEGABYTES = 16
+MAX_ELEMENTS = 50_000
+MAX_DEPTH = 200
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelFiles:
+    """A URDF or MJCF with no macros and no includes, and the files that it names, all in one folder."""
+
+    name: str
+    is_urdf: bool
+    xml: bytes
+    assets: tuple[tuple[str, bytes], ...]
+    hints: tuple[str, ...] = dataclasses.field(
+        compare=False
+    )  # words that tell it from its maker's other arms
+
+    def spec(self) -> mujoco.MjSpec:
+        assets = dict(self.assets)
+        attached = {name: content for name, content in assets.items() if name.endswith(".xml")}
+        return mujoco.MjSpec.from_string(self.xml.decode(), include=attached, assets=assets)
+
+    def speed_limits(self) -> dict[str, float]:
+        return speed_limits(ElementTree.fromstring(self.xml)) if self.is_urdf else {}
+
+    def by_name(self) -> dict[str, bytes]:
+        """Every file, the model's own first."""
+        return {f"{self.name}.{'urdf' if self.is_urdf else 'xml'}": self.xml, **dict(self.assets)}
+
+
+def read_model(path: Path, arguments: dict[str, str], packages: Packages) -> ModelFiles:
+    """The URDF, xacro or MJCF file at `path`. `arguments` are xacro's."""
+    content = read_bytes(path, MAX_MEGABYTES)
+    root = _parse(content)
+    if _has_macros(root, path):
+        root = _parse(expand_xacro(path, arguments, packages, MAX_MEGABYTES))
+    elif arguments:
+        raise InputError(f"it is not a xacro file, so it takes no argument such as {next(iter(arguments))!r}")
+    assets = Assets()
+    meshes = []
+    if root.tag == "robot":
+        if root.find("link") is None:
+            raise InputError("it has no links; if it only defines macros, give the file that uses them")
+        meshes = gather_urdf(root, packages, assets)
+    elif root.tag == "mujoco":
+        gather_mjcf(root, path.parent, assets)
+    else:
+        raise InputError(f"expected <robot> (URDF) or <mujoco> (MJCF), found <{root.tag}>")
+    name = Path(path.name.removesuffix(".xacro")).stem
+    mesh_folders = ["/".join(mesh.parent.parts[-3:]) for mesh in meshes]
+    return ModelFiles(
+        name=name,
+        is_urdf=root.tag == "robot",
+        xml=ElementTree.tostring(root),
+        assets=tuple(assets.files.items()),
+        hints=(name, root.get("name", ""), *arguments.values(), *mesh_folders),
+    )
+
+
+def _parse(content: bytes) -> ElementTree.Element:
+    root = ElementTree.fromstring(content.lstrip())
+    level = [root]
+    count = 0
+    for _ in range(MAX_DEPTH):
+        level = [child for element in level for child in element]
+        count += len(level)
+    if level or count > MAX_ELEMENTS:
+        raise InputError(f"it has more than the limit of {MAX_ELEMENTS:,} elements or {MAX_DEPTH} levels")
+    return root
+
+
+def _has_macros(root: ElementTree.Element, path: Path) -> bool:
+    """An expanded file may still declare xacro's namespace, and a xacro file may use only `$(find ...)`."""
+    return path.suffix == ".xacro" or any(
+        "xacro" in element.tag or any("${" in value or "$(" in value for value in element.attrib.values())
+        for element in root.iter()
+    )
