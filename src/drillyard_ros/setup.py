@@ -4,7 +4,7 @@ setup(
     name="drillyard_ros",
     version="0.1.0",
     packages=find_packages(exclude=["test"]),
-    package_data={"drillyard_ros": ["*.xml"]},
+    package_data={"drillyard_ros.confinement": ["*.xml", "*.json5"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/drillyard_ros"]),
         ("share/drillyard_ros", ["package.xml"]),

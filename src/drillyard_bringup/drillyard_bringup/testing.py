@@ -14,10 +14,10 @@ from typing import Any
 
 import rclpy
 from ament_index_python.packages import get_package_prefix
-from rclpy.signals import SignalHandlerOptions
 
+from drillyard_ros.confinement import should_stay_local
 from drillyard_ros.node import Node
-from drillyard_ros.running import keep_discovery_local
+from drillyard_ros.running import start_ros
 
 TIMEOUT = 90.0
 
@@ -44,8 +44,7 @@ class Probe(Node):
 @contextlib.contextmanager
 def open_probe(namespace: str = "") -> Iterator[Probe]:
     if not rclpy.ok():
-        keep_discovery_local()
-        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        start_ros(should_stay_local(is_simulation=True), arguments=[])
     with contextlib.closing(Probe("probe", namespace=namespace or None)) as probe:
         yield probe
 

@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# Humble always checks the type of a message's fields; later releases only on request, and before the first import.
+os.environ.setdefault("ROS_PYTHON_CHECK_FIELDS", "1")
 
 from drillyard_bringup.testing import open_system
 

@@ -8,12 +8,16 @@ from typing import Any, ClassVar, TypeVar
 
 import rclpy.node
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.action import ActionClient
 from rclpy.client import Client
+from rclpy.clock import Clock, ClockType
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.task import Future
 
-from drillyard.errors import JobError
+from drillyard.errors import InputError, JobError
 from drillyard.settings import as_dict, build, describe, normal_key, unknown
 from drillyard_ros.executor import Executor
+from drillyard_ros.servers import Servers
 
 T = TypeVar("T")
 
@@ -21,6 +25,9 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 POLL = 0.1
 FIRST_NOTICE = 2.0
 NOTICE_PERIOD = 5.0
+OVERDUE_AFTER = 1.0  # s; longer than a step takes, so that none is sent twice to a living peer
+RESTART_WAIT = 3.0  # s for a peer that vanished during a call to come back
+_NAME_NOT_KNOWN_YET = "_NODE_NAME_UNKNOWN_"
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
@@ -41,6 +48,7 @@ class Node(rclpy.node.Node):
         super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
         self.log = self.get_logger()
         self.spinner = Executor(self)
+        self._servers: dict[str, Servers] = {}
         library_log = logging.getLogger("drillyard")
         if not library_log.handlers:
             library_log.addHandler(_Forward(self))
@@ -130,21 +138,80 @@ class Node(rclpy.node.Node):
             self.spinner.spin_once(min(POLL, left))
 
     def call(self, client: Client, request: Any, peer: str, timeout: float) -> Any:
-        """The answer of a service that the node `peer` offers. Finding it and answering each get `timeout`."""
-        self.wait_for(f"{peer} to offer {client.srv_name}", client.service_is_ready, timeout)
-        future = client.call_async(request)
-        try:
-            self.wait_for(
-                f"{peer} to answer {client.srv_name}",
-                lambda: future.done() or not client.service_is_ready(),
-                timeout,
+        """The answer of a service that the node `peer` offers. Finding it and answering each get `timeout`.
+
+        If the peer is started again meanwhile, the request goes to the new one.
+        """
+        service, is_offered = client.srv_name, client.service_is_ready
+        self.wait_for(f"{peer} to offer {service}", is_offered, timeout)
+        deadline = time.monotonic() + timeout
+        while True:
+            self._servers_of(service).have_changed()  # What changed before the request does not matter.
+            answer = client.call_async(request)
+            try:
+                if self._await_answer(answer, service, is_offered, peer, timeout):
+                    return answer.result()
+            finally:
+                if not answer.done():
+                    client.remove_pending_request(answer)
+            if time.monotonic() > deadline:
+                raise PeerError(f"waited {timeout:g} s in vain for {peer} to answer {service}")
+
+    def call_action(self, client: ActionClient, action: str, goal: Any, peer: str, timeout: float) -> Any:
+        """The same for an action: its result. The goal must be one that does no harm if it is sent twice."""
+        service, is_offered = f"{action}/_action/send_goal", client.server_is_ready
+        self.wait_for(f"{peer} to offer {action}", is_offered, timeout)
+        while True:
+            self._servers_of(service).have_changed()
+            answer = client.send_goal_async(goal)
+            if not self._await_answer(answer, service, is_offered, peer, timeout):
+                continue
+            if not answer.result().accepted:
+                raise PeerError(f"{peer} rejected the goal for {action}")
+            answer = answer.result().get_result_async()
+            if self._await_answer(answer, service, is_offered, peer, timeout):
+                return answer.result().result
+
+    def stand_in_for_robot(self, topic: str) -> None:
+        """A simulator calls this with a sensor's topic, and ends as soon as another node publishes it too.
+
+        Discovery cannot hide a real robot whose driver runs on this host, and it would obey the same commands.
+        """
+
+        def refuse_others() -> None:
+            for publisher in self.get_publishers_info_by_topic(self.resolve_topic_name(topic)):
+                # Our own name may be that of a predecessor that was killed.
+                if publisher.node_name not in (self.get_name(), _NAME_NOT_KNOWN_YET):
+                    raise InputError(
+                        f"the node {publisher.node_name} publishes {topic} too, so a real robot might obey "
+                        "the simulation's commands; stop it, or give the simulation a namespace"
+                    )
+
+        self.create_timer(POLL, refuse_others, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _servers_of(self, service: str) -> Servers:
+        if service not in self._servers:
+            self._servers[service] = Servers(self, service)
+        return self._servers[service]
+
+    def _await_answer(
+        self, answer: Future, service: str, is_offered: Callable[[], bool], peer: str, timeout: float
+    ) -> bool:
+        """False if the request may have gone to a server that is dead, and another is there now."""
+        servers, name = self._servers_of(service), service.partition("/_action/")[0]
+        overdue = time.monotonic() + OVERDUE_AFTER
+
+        def is_settled() -> bool:
+            return (
+                answer.done() or not is_offered() or (time.monotonic() > overdue and servers.have_changed())
             )
-            if not future.done():
-                raise PeerError(f"{peer} went away before it answered {client.srv_name}")
-        finally:
-            if not future.done():
-                client.remove_pending_request(future)
-        return future.result()
+
+        self.wait_for(f"{peer} to answer {name}", is_settled, timeout)
+        try:
+            self.wait_for(f"{peer} to come back", lambda: answer.done() or is_offered(), RESTART_WAIT)
+        except PeerError:
+            raise PeerError(f"{peer} went away before it answered {name}") from None
+        return answer.done()
 
 
 class _Forward(logging.Handler):

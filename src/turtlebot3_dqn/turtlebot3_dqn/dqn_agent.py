@@ -18,6 +18,7 @@ from drillyard.runs.keras_files import write_keras_file
 from drillyard.runs.metrics import TensorBoardLog
 from drillyard.runs.policy_files import load_policy
 from drillyard.settings import as_dict, build, describe, pick, setting, settings
+from drillyard_ros.action_names import ActionNames, name_turns
 from drillyard_ros.feed import TrainingFeed
 from drillyard_ros.node import Node
 from turtlebot3_dqn.models import ModelSettings, claim_model_folder
@@ -62,6 +63,7 @@ class Agent(Node):
         feed = TrainingFeed(self, self.config.verbose)
         import_tensorflow()  # while the other nodes start
         envs = self._connect()
+        ActionNames(self).publish(name_turns(envs.config.turn_rates))
         is_validated = envs.sim == "embedded"
         job = self._job(envs, is_validated)
         episodes = EpisodeLog(self)

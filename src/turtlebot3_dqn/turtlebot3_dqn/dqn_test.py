@@ -9,6 +9,7 @@ from drillyard.nav.config import NavSettings
 from drillyard.nav.scores import describe_scores, outcome_scores
 from drillyard.nav.task import Outcome, state_size
 from drillyard.settings import as_dict, describe, setting, settings
+from drillyard_ros.action_names import ActionNames, name_turns
 from drillyard_ros.feed import EpisodeFeed
 from drillyard_ros.node import Node, Stopped
 from turtlebot3_dqn.models import ModelSettings
@@ -53,6 +54,7 @@ class Tester(Node):
             self, {}, lambda _: self._task, min(config.episodes or 1000, MAX_ROBOTS), config.peer_timeout
         )
         self._policy.require_sizes(state_size(envs.config), len(envs.config.turn_rates))
+        ActionNames(self).publish(name_turns(envs.config.turn_rates))
         count = config.episodes or (1000 if envs.num_envs > 1 else 100)
         try:
             while len(self._outcomes) < count:

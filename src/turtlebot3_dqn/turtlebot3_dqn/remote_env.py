@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from drillyard_msgs.srv import ResetRobots, StepRobots
 
+from drillyard.envs.reset_options import reset_options
 from drillyard.errors import EpisodesLost, InputError
 from drillyard.nav.config import NavSettings
 from drillyard.nav.task import Result
@@ -18,7 +19,7 @@ from drillyard_ros.node import Node, PeerError
 
 PEER = "dqn_environment"
 STEP_TIMEOUT = 45.0
-# A killed peer seems alive for a while and swallows requests, but Gazebo may be slow to start: so the wait grows.
+# DDS can lose the first answer to a new client, but Gazebo may be slow to start: so the wait grows.
 FIRST_RESET_TIMEOUT = 6.0
 
 
@@ -51,7 +52,8 @@ class RemoteEnv(NavSpaces):
         self._request.settings, self._request.robots = answer.settings, answer.robots
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
-        self._request.seed, self._request.evaluation = seed or 0, bool(options and options.get("evaluation"))
+        self._request.evaluation = bool(reset_options(options, evaluation=False)["evaluation"])
+        self._request.seed = seed or 0
         answer = self._reset()
         if answer.robots != self.num_envs:
             raise InputError(f"{PEER} came back with {answer.robots} robots, not {self.num_envs}")

@@ -1,0 +1,32 @@
+"""Notices when the server of a service is replaced.
+
+DDS takes a killed server for alive until its lease ends, and a request that was sent to it is lost without a word.
+If a new server has started by then, the service never looks absent.
+"""
+
+import time
+
+import rclpy.node
+
+CHECK_PERIOD = 0.25  # s
+
+
+class Servers:
+    """The servers of one service, as the graph last showed them."""
+
+    def __init__(self, node: rclpy.node.Node, service: str) -> None:
+        self._node = node
+        # DDS carries requests on this topic. Zenoh has none, but it sees a server's end at once.
+        self._request_topic = f"rq{node.resolve_service_name(service)}Request"
+        self._known: set[bytes] = set()
+        self._next_check = 0.0
+
+    def have_changed(self) -> bool:
+        """Whether one has come or gone since the last look, which is taken once in a `CHECK_PERIOD` at most."""
+        if time.monotonic() < self._next_check:
+            return False
+        self._next_check = time.monotonic() + CHECK_PERIOD
+        readers = self._node.get_subscriptions_info_by_topic(self._request_topic, no_mangle=True)
+        before = self._known
+        self._known = {bytes(reader.endpoint_gid) for reader in readers}
+        return self._known != before
