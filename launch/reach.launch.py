@@ -10,8 +10,9 @@ from launch import Action, LaunchDescription
 ARGUMENTS = {
     "model": ("", "A run to take targets with, on the action reach. Without one, a policy is trained."),
     "sim": ("mujoco", "With model: the arm is simulated by mujoco or embedded; none is a real arm."),
-    "speed": ("", "With model: the share of the policy's speeds that the arm is sent; by default 0.25."),
-    "robot": ("", "zu7, panda, youbot, or a URDF or MJCF file; by default the model's, or zu7."),
+    "speed": ("", "With model: the most of the policy's speeds that the arm is sent; by default 0.25."),
+    "robot": ("", "zu7, panda, youbot, or a URDF, xacro or MJCF file; by default the model's, or zu7."),
+    "joint_limits": ("", "MoveIt's joint_limits.yaml for the arm; by default one found near its file."),
     "algo": ("", "sac or ddpg."),
     "reward": ("", "sar, har, posture, stride or sparse."),
     "task": ("", "table or workspace."),
@@ -21,16 +22,22 @@ ARGUMENTS = {
     "out": ("", "The run folder; by default a new one in runs/."),
     "resume": ("false", "Go on with the run in out, or with the latest."),
 }
+TRAINING_ONLY = ("algo", "reward", "task", "preset", "seed", "target", "out", "resume")
+MODEL_ONLY = ("sim", "speed")
 
 
 def nodes(launch: Launch) -> list[Action]:
+    for name in TRAINING_ONLY if launch["model"] else MODEL_ONLY:
+        if launch[name] != ARGUMENTS[name][0]:
+            raise ValueError(f"{name} would have no effect {'with' if launch['model'] else 'without'} model")
     dashboard = launch.dashboard(view="xz", actions=0 if launch["model"] else 6)
     if not launch["model"]:
-        parameters = launch.text("robot", "algo", "reward", "task", "preset", "out")
+        parameters = launch.text("robot", "joint_limits", "algo", "reward", "task", "preset", "out")
         parameters |= launch.typed("seed", "target", "resume")
         return [launch.node("drillyard_reach", "reach_trainer", parameters), *dashboard]
     arm = launch.text("model", "robot")
-    policy = launch.node("drillyard_reach", "reach_policy", arm | launch.typed("speed"))
+    controls = launch.text("joint_limits") | launch.typed("speed")
+    policy = launch.node("drillyard_reach", "reach_policy", arm | controls)
     if launch["sim"] == "none":
         return [policy, *dashboard]
     # A rehearsal's policy must not find the real arm.

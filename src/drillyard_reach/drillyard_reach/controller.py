@@ -11,6 +11,8 @@ from std_msgs.msg import Float64MultiArray
 
 from drillyard.arm import Arm
 from drillyard.errors import InputError
+from drillyard.reach.control.pilot import Pilot
+from drillyard.reach.control.watch import JointWatch
 from drillyard.settings import setting, settings
 from drillyard_ros.messages import packed, seconds_of
 from drillyard_ros.node import Node
@@ -35,45 +37,52 @@ class ControllerSettings:
 
 
 class Controller:
-    """Joints are read by name, so they may come in any order, among others, and from several nodes."""
+    """Feeds `watch` with the joint states, and sends commands through the pilot's ramp."""
 
-    def __init__(self, node: Node, arm: Arm, config: ControllerSettings, stale_after: float) -> None:
-        self._node, self._stale_after = node, stale_after
-        self._names, self._order = config.names(arm)
-        self.positions = np.full(arm.dof, np.nan)
-        self._arrived, self._delays = np.full(arm.dof, -math.inf), np.zeros(arm.dof)
+    def __init__(self, node: Node, pilot: Pilot, config: ControllerSettings) -> None:
+        self._node = node
+        self._ramp = pilot.ramp
+        self._stale_after = pilot.config.stale_after
+        names, self._order = config.names(pilot.arm)
+        self._rest = np.zeros(len(names))
+        self._last_sent = -math.inf
+        self._last_heard = -math.inf
+        self.watch = JointWatch(pilot.arm, names, self._stale_after, pilot.config.max_lag)
         self.commands = node.create_publisher(Float64MultiArray, config.command_topic, 10)
         node.create_subscription(JointState, "joint_states", self._note, qos_profile_sensor_data)
 
-    def state_fault(self) -> str:
-        """Why `positions` must not be acted on; empty if they may be."""
-        silences, limit = time.monotonic() - self._arrived, self._stale_after
-        faults = {
-            "has no position of": np.isinf(silences),
-            "has a position that is not finite for": ~np.isfinite(self.positions),
-            f"has been silent for over {limit:g} s on": silences > limit,
-            f"has stamps over {limit:g} s old (check the clocks and use_sim_time) for": self._delays > limit,
-        }
-        for fault, joints in faults.items():
-            if joints.any():
-                return f"joint_states {fault} {', '.join(np.compress(joints, self._names))}"
-        return ""
+    def now(self) -> float:
+        """The node's clock, which is the simulation's under `use_sim_time`."""
+        return self._node.get_clock().now().nanoseconds * 1e-9
 
-    def send(self, speeds: np.ndarray) -> None:
-        self.commands.publish(Float64MultiArray(data=packed(speeds[self._order], "d")))
+    def state_fault(self) -> str:
+        """Why the joints' positions must not be acted on; empty if they may be."""
+        fault = self.watch.report_fault(self.now())
+        if not fault and time.monotonic() - self._last_heard > self._stale_after:  # a simulation has paused
+            return f"joint_states has been silent for over {self._stale_after:g} s"
+        return fault
+
+    def send(self, wanted: np.ndarray) -> None:
+        """Wait for the ramp's next tick, and send its next command on the way to the speeds `wanted`.
+
+        Lost time is not made up, since two commands within one cycle of the controller would be one large step.
+        """
+        speeds = self._ramp.step(wanted)
+        command = Float64MultiArray(data=packed(speeds[self._order], "d"))
+        time.sleep(max(self._last_sent + self._ramp.tick - time.monotonic(), 0))
+        self._last_sent = time.monotonic()
+        self.commands.publish(command)
+        self.watch.note_command(speeds, self.now())
 
     def halt(self) -> None:
-        """Send zero, and see it delivered: a forward controller keeps its last command for ever."""
+        """Ramp down to zero, and see that delivered: a forward controller keeps its last command for ever."""
+        while not self._ramp.is_at_rest:
+            self.send(self._rest)
         for _ in range(ZEROS):
-            self.send(np.zeros(len(self._names)))
+            self.send(self._rest)
             time.sleep(ZERO_GAP)
         self.commands.wait_for_all_acked(Duration(seconds=0.5))
 
     def _note(self, state: JointState) -> None:
-        stamp = seconds_of(state.header.stamp)
-        delay = self._node.get_clock().now().nanoseconds * 1e-9 - stamp if stamp else 0.0
-        for name, position in zip(state.name, state.position, strict=False):
-            if name in self._names:
-                index = self._names.index(name)
-                self.positions[index], self._delays[index] = position, delay
-                self._arrived[index] = time.monotonic()
+        self._last_heard = time.monotonic()
+        self.watch.note_report(state.name, state.position, seconds_of(state.header.stamp), self.now())

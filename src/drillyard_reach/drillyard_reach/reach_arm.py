@@ -1,29 +1,33 @@
 """`reach_arm`: a simulated arm in real time, with the topics that ros2_control gives a real one."""
 
 import time
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from drillyard.arm import load_arm
 from drillyard.jobs import open_policy
 from drillyard.reach.config import ReachSettings
 from drillyard.reach.simulators import open_simulator
+from drillyard.reach.task import arm_of
 from drillyard.settings import as_dict, build, setting, settings
 from drillyard_reach.controller import ControllerSettings
 from drillyard_ros.arms import joint_state
 from drillyard_ros.node import Node
 
 PERIOD = 0.01  # s
+MAX_CATCHING_UP = 0.5  # s
+SPINS = 2  # a step: for the latest command, and for a service
 ONLY_ARM = np.zeros(1, int)
 
 
 @settings
 class ArmSettings(ControllerSettings):
     model: str = setting("", "A reaching run, whose arm this is.")
-    robot: str = setting("", "zu7, panda, youbot, or a URDF or MJCF file; by default the run's, or zu7.")
+    robot: str = setting(
+        "", "zu7, panda, youbot, or a URDF, xacro or MJCF file; by default the run's, or zu7."
+    )
     sim: Literal["mujoco", "embedded"] = setting("mujoco", "MuJoCo's dynamics, or kinematics.")
 
 
@@ -33,30 +37,31 @@ class SimulatedArm(Node):
     def __init__(self) -> None:
         super().__init__("reach_arm")
         config = self.settings(ArmSettings)
-        trained = as_dict(open_policy(config.model, {})[2]) if config.model else {}
-        values: dict[str, Any] = {
-            key: trained[key] for key in ("robot", "tool", "servo_lag") if key in trained
-        }
-        values |= {"sim": config.sim, "period": PERIOD} | ({"robot": config.robot} if config.robot else {})
-        task = build(ReachSettings, values)
-        self._arm = load_arm(task.robot, task.tool or None)
+        given = {"robot": config.robot} if config.robot else {}
+        values = as_dict(open_policy(config.model, given)[2]) if config.model else given
+        values = {key: values[key] for key in ("robot", "tool", "joint_limits", "servo_lag") if key in values}
+        task = build(ReachSettings, values, {"sim": config.sim, "period": PERIOD})
+        self._arm = arm_of(task)
         self._names, self._order = config.names(self._arm)
         self._simulator, self._speeds = open_simulator(self._arm, task, 1), np.zeros(self._arm.dof)
+        self.stand_in_for_robot("joint_states")
         self._states = self.create_publisher(JointState, "joint_states", 10)
-        self.create_subscription(Float64MultiArray, config.command_topic, self._obey, 10)
+        self.create_subscription(Float64MultiArray, config.command_topic, self._obey, 1)
 
     def work(self) -> None:
         self.log.info(f"Simulating {self._arm.name}.")
         due = time.monotonic()
         while not self.stop.is_set():
-            (joints,) = self._simulator.advance(ONLY_ARM, self._speeds[None])
-            self._states.publish(joint_state(self, self._names, joints, self._simulator.speeds[0]))
-            due = max(
-                due + PERIOD, time.monotonic()
-            )  # time that a busy machine lost is not made up in a leap
-            self.spinner.spin_once(0)
-            while (left := due - time.monotonic()) > 0:
-                self.spinner.spin_once(left)
+            # A real arm does not wait for a busy computer, so lost time is made up with the last command.
+            due = max(due, time.monotonic() - MAX_CATCHING_UP)
+            for _ in range(1 + int((time.monotonic() - due) / PERIOD)):
+                self._simulator.advance(ONLY_ARM, self._speeds[None])
+                due += PERIOD
+            joints, speeds = self._simulator.joints[0], self._simulator.speeds[0]
+            self._states.publish(joint_state(self, self._names, joints, speeds))
+            time.sleep(max(due - time.monotonic(), 0))
+            for _ in range(SPINS):
+                self.spinner.spin_once(0)
 
     def _obey(self, command: Float64MultiArray) -> None:
         speeds, arm = np.array(command.data), self._arm

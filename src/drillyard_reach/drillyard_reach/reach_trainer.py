@@ -9,6 +9,7 @@ from drillyard.reach.env import ReachVectorEnv
 from drillyard.reach.skill import SKILL
 from drillyard.settings import build, setting, settings
 from drillyard_reach.scene import ArmScene
+from drillyard_ros.action_names import ActionNames
 from drillyard_ros.arms import base_frame
 from drillyard_ros.feed import TrainingFeed
 from drillyard_ros.node import Node
@@ -31,6 +32,7 @@ class Trainer(Node):
 
     def work(self) -> None:
         envs = ReachVectorEnv(self._job.config, self._job.config.robots)
+        ActionNames(self).publish(envs.task.arm.joint_names)
         training = self._job.train(self.stop, [TrainingFeed(self), FirstArm(self, envs)], envs)
         folder = training.run.path.absolute()
         if training.finished:

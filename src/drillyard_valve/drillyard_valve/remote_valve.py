@@ -7,9 +7,11 @@ import gymnasium
 from drillyard_msgs.srv import ResetValve, StepValve
 from gymnasium.spaces import Discrete
 
+from drillyard.envs.reset_options import reset_options
 from drillyard.errors import EpisodesLost, JobError
 from drillyard.settings import build
 from drillyard.valve.config import ValveSettings
+from drillyard.valve.env import RESET_OPTIONS
 from drillyard.valve.grid import DIRECTIONS
 from drillyard_ros.messages import check_reply
 from drillyard_ros.node import Node, PeerError
@@ -29,7 +31,8 @@ class RemoteValve(gymnasium.Env):
         self.observation_space, self.action_space = Discrete(self.config.grid**2), Discrete(len(DIRECTIONS))
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[int, dict]:
-        answer = self._reset(seed=-1 if seed is None else seed % 2**63, **options or {})
+        options = reset_options(options, **RESET_OPTIONS)
+        answer = self._reset(seed=-1 if seed is None else seed % 2**63, **options)
         if answer.settings != self._settings:
             raise JobError(f"{PEER} came back with other settings; start this node again too")
         return answer.cell, {"is_success": False, "turned_degrees": 0.0, "angle": answer.angle}

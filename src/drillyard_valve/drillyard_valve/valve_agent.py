@@ -5,6 +5,7 @@ from pathlib import Path
 
 from drillyard_msgs.action import TurnValve
 
+from drillyard.envs.ignored_settings import refuse_ignored
 from drillyard.errors import InputError
 from drillyard.jobs import Job, conclude, open_policy
 from drillyard.learn.loop import Episodes, Observer, Training, Transition
@@ -14,7 +15,9 @@ from drillyard.settings import as_dict, build, setting, settings
 from drillyard.valve.config import ValveLearning
 from drillyard.valve.env import MAX_DEGREES, TrainingEnvs
 from drillyard.valve.evaluation import greedy_steps, push_round, require_movable, require_table, stuck_text
+from drillyard.valve.grid import DIRECTIONS
 from drillyard.valve.skill import SKILL
+from drillyard_ros.action_names import ActionNames
 from drillyard_ros.actions import Goal, GoalEnded, Goals
 from drillyard_ros.feed import TrainingFeed
 from drillyard_ros.markers import Scene
@@ -41,7 +44,11 @@ class Agent(Node, Observer):
         super().__init__("valve_agent")
         self._given, own = self.given(ValveLearning, AgentSettings)
         self.config = self.declare(build(AgentSettings, own))
-        self.declare(build(ValveLearning, self._given))
+        learning = self.declare(build(ValveLearning, self._given))
+        if self.config.policy:
+            training = "a training, which policy stands in for"
+            refuse_ignored(learning, dict.fromkeys(self._given, training))
+            refuse_ignored(self.config, dict.fromkeys(("out", "resume"), training))
         self._out = Path(self.config.out).expanduser() if self.config.out else None
         if self._out and not self.config.resume:
             require_unused(self._out)
@@ -52,6 +59,7 @@ class Agent(Node, Observer):
         )
 
     def work(self) -> None:
+        ActionNames(self).publish([f"{360 * index // len(DIRECTIONS)}°" for index in range(len(DIRECTIONS))])
         self._valve = RemoteValve(self, self.config.peer_timeout)
         policy = self._load() if self.config.policy else self._train()
         if policy:

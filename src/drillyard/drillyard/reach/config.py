@@ -13,10 +13,13 @@ MAX_ARMS = 100_000
 Point = tuple[float, float, float]
 
 
-def _anchored(robot: Any) -> Any:
-    """A model stays beside its meshes, so a run keeps its whole path and can be used from any folder."""
-    is_file = isinstance(robot, str | Path) and Path(robot).suffix
-    return str(Path(robot).expanduser().absolute()) if is_file else robot
+def _absolute(file: Any) -> Any:
+    """A run notes where its files came from, whatever the working folder was."""
+    if not isinstance(file, str | Path) or not file:
+        return file
+    from drillyard.arm.naming import anchored  # the package is too slow to import for --help
+
+    return anchored(file, Path.cwd())
 
 
 @settings
@@ -26,10 +29,13 @@ class ReachSettings:
     task: Literal["table", "workspace"] = setting(
         "table", "From home to a target in a box, or from anywhere to anywhere."
     )
-    robot: Annotated[str, BeforeValidator(_anchored)] = setting(
-        "zu7", "zu7, panda, youbot, or a URDF or MJCF file."
+    robot: Annotated[str, BeforeValidator(_absolute)] = setting(
+        "zu7", "zu7, panda, youbot, or a URDF, MJCF or xacro file with its arguments."
     )
     tool: str = setting("", "The link or site that is the tip, if the model leaves it open.")
+    joint_limits: Annotated[str, BeforeValidator(_absolute)] = setting(
+        "", "MoveIt's joint_limits.yaml for the arm; by default one found near its model."
+    )
     sim: Literal["embedded", "mujoco"] = setting("embedded", "Kinematics, or MuJoCo's dynamics.")
     observation: Literal["kinematic", "plain"] = setting(
         "kinematic", "Whether the policy also sees what each joint can do for the tip, or positions alone."
@@ -57,6 +63,20 @@ class ReachSettings:
         if any(low > high for low, high in zip(self.box_low, self.box_high, strict=True)):
             raise ValueError(f"box_low {self.box_low} lies above box_high {self.box_high} on some axis")
 
+    def ignored_outside_training(self) -> dict[str, str]:
+        """A run also keeps `servo_lag` for later use in MuJoCo, which nothing else can."""
+        return ReachSettings.ignored(self) | ({"servo_lag": "sim=mujoco"} if self.sim != "mujoco" else {})
+
+    def ignored(self) -> dict[str, str]:
+        """The settings that the others leave without effect, and what each is for."""
+        if self.task == "table":
+            ignored = {"min_height": "task=workspace"}
+        else:
+            ignored = dict.fromkeys(("box_low", "box_high"), "task=table")
+        if self.reward in ("stride", "sparse"):
+            ignored["direction"] = "the rewards posture, har and sar"
+        return ignored
+
 
 @settings
 class ReachTraining(ReachSettings, ActorCriticSettings):
@@ -72,3 +92,10 @@ class ReachTraining(ReachSettings, ActorCriticSettings):
     def __post_init__(self) -> None:
         ReachSettings.__post_init__(self)
         ActorCriticSettings.__post_init__(self)
+
+    def ignored(self) -> dict[str, str]:
+        if self.algo == "sac":
+            others = dict.fromkeys(("noise", "final_noise_share", "max_return"), "algo=ddpg")
+        else:
+            others = dict.fromkeys(("entropy_weight", "target_entropy"), "algo=sac")
+        return ReachSettings.ignored(self) | others

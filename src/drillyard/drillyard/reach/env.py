@@ -10,13 +10,15 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from drillyard.envs.ignored_settings import refuse_ignored
+from drillyard.envs.reset_options import reset_options
 from drillyard.errors import InputError
 from drillyard.reach.config import MAX_ARMS, ReachSettings
 from drillyard.reach.episodes import EpisodeStream, Purpose
 from drillyard.reach.observations import LIMIT
 from drillyard.reach.simulators import open_simulator
 from drillyard.reach.task import Task, View
-from drillyard.settings import build
+from drillyard.settings import build, unknown
 
 RENDERING = {"render_modes": ["rgb_array"], "render_fps": 20}
 
@@ -45,6 +47,7 @@ class ReachVectorEnv(VectorEnv):
         EpisodeStream(arm, config, 0, Purpose.TRAINING).take(1)  # refuses a task with no targets
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
+        reset_options(options)
         super().reset(seed=seed)
         if seed is not None or self._stream is None:
             seed = int(self.np_random.integers(2**63))
@@ -128,9 +131,13 @@ def make_vector_env(num_envs: int = 1, render_mode: str | None = None, **values:
     """The entry point of `gymnasium.make_vec`. `values` are settings."""
     if not 1 <= num_envs <= MAX_ARMS:
         raise InputError(f"num_envs must be from 1 to {MAX_ARMS:,}, got {num_envs}")
-    if "max_episode_steps" in values:
-        values["max_steps"] = values.pop("max_episode_steps")
-    return ReachVectorEnv(build(ReachSettings, values), num_envs, render_mode)
+    if render_mode not in (None, "rgb_array"):
+        raise unknown("render_mode", render_mode, ["rgb_array"])
+    if (steps := values.pop("max_episode_steps", None)) and values.setdefault("max_steps", steps) != steps:
+        raise InputError("max_episode_steps and max_steps are the same setting; give one")
+    config = build(ReachSettings, values)
+    refuse_ignored(config, config.ignored_outside_training())
+    return ReachVectorEnv(config, num_envs, render_mode)
 
 
 make_vector_env.metadata = ReachVectorEnv.metadata  # type: ignore[attr-defined]
@@ -142,13 +149,14 @@ class ReachEnv(gymnasium.Env):
     metadata: ClassVar[dict[str, Any]] = dict(RENDERING)  # type: ignore[misc]
 
     def __init__(self, render_mode: str | None = None, **values: Any) -> None:
-        self.batch, self.render_mode = make_vector_env(1, render_mode, **values), render_mode
+        self.batch = make_vector_env(1, render_mode, **values)
+        self.render_mode = render_mode
         self.observation_space = self.batch.single_observation_space
         self.action_space = self.batch.single_action_space
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
-        observations, info = self.batch.reset(seed=seed)
+        observations, info = self.batch.reset(seed=seed, options=options)
         return observations[0], {key: part[0] for key, part in info.items()}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict]:

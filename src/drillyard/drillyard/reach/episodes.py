@@ -72,7 +72,7 @@ class EpisodeStream:
         """Starts (count, n) and targets (count, 3)."""
         episodes, filled, fruitless = np.empty((count, self.arm.dof + 3)), 0, 0
         while filled < count:
-            if self._used == len(self._block):
+            if self._used >= len(self._block):  # beyond it, if the model changed since `place`
                 fruitless = 0 if len(self._block) else fruitless + self._tries
                 if fruitless > GIVE_UP_AFTER:
                     raise self._no_targets()

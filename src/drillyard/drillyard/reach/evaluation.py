@@ -15,6 +15,7 @@ from drillyard.reach.task import Task, View
 from drillyard.skills import OnEnded, Scores
 
 BATCH = 2048
+ESTIMATE_EPISODES = 200
 SCREEN_EPISODES, SCREEN_SLACK = 64, 0.02
 
 Controller = Callable[[View], np.ndarray]
@@ -86,6 +87,12 @@ def validator(config: ReachTraining) -> Callable[[Policy], float]:
     episodes = stream.take(config.validation_episodes)
     simulator = open_simulator(task.arm, config, min(config.validation_episodes, BATCH))
     return lambda policy: float(play(greedy(policy), task, simulator, episodes).reached.mean())
+
+
+def success_rate(policy: Policy, config: ReachTraining) -> float:
+    """A quick estimate, from validation episodes."""
+    Task(config).require_fit(policy)
+    return validator(dataclasses.replace(config, validation_episodes=ESTIMATE_EPISODES))(policy)
 
 
 def screen(config: ReachTraining) -> Callable[[Policy], bool]:

@@ -39,6 +39,16 @@ class Guard:
         _trim(self._body, self._scene, self._limits, self._roundness, joints, moves)
         return moves / self.period
 
+    def allows(self, joints: np.ndarray, move: np.ndarray) -> bool:
+        """Whether one arm may make a straight `move` (n,) of any length, keeping half of `MARGIN`."""
+        end = joints + move
+        passes_a_limit = (end < np.minimum(self.arm.lower, joints)) | (
+            end > np.maximum(self.arm.upper, joints)
+        )
+        return not passes_a_limit.any() and _is_clear(
+            self._body, self._scene, self.arm.levers, self._roundness, joints, move
+        )
+
     def surroundings(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The clearances (arms, 2) from the table and from itself, and which way is out (arms, n).
 
@@ -89,6 +99,17 @@ def _way_is_clear(
             return False
         done += _free_travel(clearance, roundness)
     return True
+
+
+@_kernel
+def _is_clear(
+    body: tuple, scene: tuple, levers: np.ndarray, roundness: float, joints: np.ndarray, move: np.ndarray
+) -> bool:
+    probe = _probe(body, scene, len(joints))
+    before = _clearance(probe, joints, move, 0.0, HORIZON)
+    after = _clearance(probe, joints, move, 1.0, HORIZON)
+    ends = (before, after)
+    return after >= min(before, MARGIN / 2) and _way_is_clear(probe, joints, move, levers, roundness, ends)
 
 
 @_kernel

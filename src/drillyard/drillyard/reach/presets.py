@@ -73,5 +73,7 @@ PAPER: dict[str, Any] = {
     "validation_episodes": 500,
 }
 
-# A policy that already works waits for its new critics to learn, and is then refined.
+# A policy that already has this success rate waits for its new critics to learn, and is then refined.
+# Any other has too much to learn for that, and is trained like a new one.
+FINE_TUNING_FROM = 0.95
 FINE_TUNING: dict[str, Any] = {"actor_waits": 1000, "actor_learning_rate": 3e-4}

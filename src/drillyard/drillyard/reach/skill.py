@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from drillyard.envs.ignored_settings import refuse_ignored
 from drillyard.errors import InputError
 from drillyard.learn.policy import Policy
 from drillyard.rates import rate_text, text_table
 from drillyard.reach import presets
 from drillyard.reach.config import ReachTraining
+from drillyard.settings import as_dict, build
 from drillyard.skills import OnEnded, Scores, Skill
 
 if TYPE_CHECKING:
@@ -35,11 +37,27 @@ class Reaching(Skill[ReachTraining]):
             return presets.PAPER
         values = presets.FAST_WORKSPACE if chosen("task") == "workspace" else presets.FAST
         # Only arriving pays. A critic that rates hovering higher still would unlearn the task.
-        values = values | {"max_return": chosen("success_bonus") + 1}
-        return values | (presets.FINE_TUNING if chosen("start_from") else {})
+        return values | {"max_return": chosen("success_bonus") + 1}
+
+    def configure(self, given: Mapping[str, Any]) -> ReachTraining:
+        config = super().configure(given)
+        refuse_ignored(config, config.ignored(), self.defaults(lambda name: getattr(config, name)))
+        if config.preset == "fast" and config.start_from and _starts_well(config):
+            return build(self.settings, as_dict(config), presets.FINE_TUNING, given)
+        return config
 
     def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> ReachTraining:
-        return super().configure_evaluation({**stored, "sim": "embedded", "render": ""}, given)
+        stored = {**stored, "sim": "embedded", "render": ""}
+        if "robot" in given:  # another arm has limits of its own
+            stored["joint_limits"] = ""
+        config = super().configure_evaluation(stored, given)
+        refuse_ignored(config, config.ignored_outside_training(), stored)
+        return config
+
+    def inputs(self, config: ReachTraining) -> dict[str, dict[str, bytes]]:
+        from drillyard.reach.task import kept_files
+
+        return kept_files(config)
 
     def run_name(self, config: ReachTraining) -> str:
         return f"reach-{config.task}"
@@ -107,6 +125,17 @@ class Reaching(Skill[ReachTraining]):
         from drillyard.reach.drawing import animate
 
         return animate(policy, config)
+
+
+def _starts_well(config: ReachTraining) -> bool:
+    """Whether the starting policy has little left to learn of this task."""
+    from drillyard.reach.evaluation import success_rate
+    from drillyard.runs.policy_files import load_policy
+
+    try:
+        return success_rate(load_policy(config.start_from), config) >= presets.FINE_TUNING_FROM
+    except InputError:  # the training reports it; a resumed run has its own copies, and goes by those
+        return False
 
 
 SKILL = Reaching()

@@ -2,12 +2,14 @@
 
 import contextlib
 import dataclasses
+import functools
+import hashlib
 import importlib.metadata
 import itertools
 import json
 import platform
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,7 @@ FORMAT = 1
 RUN_FILE = "run.yaml"
 CHECKPOINT_FILE = "checkpoint.npz"
 EVALUATION_FILE = "evaluation.json"
+MODEL_SETTING = "robot"  # its copy lies in a folder of its own, with all that it names
 MAX_CHECKPOINT_MEGABYTES = 65_536
 LIBRARIES = ("numpy", "numba", "gymnasium", "keras", "tensorflow", "tensorflow-cpu", "mujoco")
 
@@ -65,6 +68,7 @@ class Run:
         with locked(make_folder(path)):
             require_unused(path)
             for name, content in itertools.chain.from_iterable(files.items() for files in inputs.values()):
+                make_folder((path / name).parent)
                 with atomic_write(path / name) as file:
                     file.write(content)
             copies = {key: next(iter(files)) for key, files in inputs.items()}
@@ -85,8 +89,19 @@ class Run:
         """Keeps a second training out of this folder."""
         return locked(self.path)
 
+    @functools.cached_property
+    def _digests(self) -> dict[str, str]:
+        """A policy file that leaves the run still names the original model, so it notes what that was like."""
+        model = self.record.inputs.get(MODEL_SETTING)
+        if model is None:
+            return {}
+        files = (self.path / model).parent.glob("[!.]*")
+        return {MODEL_SETTING: digest(file.read_bytes() for file in files)}
+
     def write_policy(self, policy: Policy) -> None:
         about = {"skill": self.record.skill, "settings": self.record.settings}
+        if self._digests:
+            about["digests"] = self._digests
         write_arrays(self.path / POLICY_FILE, policy_arrays(dataclasses.replace(policy, about=about)))
 
     def write_checkpoint(self, progress: Mapping[str, Any], arrays: Arrays) -> None:
@@ -108,6 +123,13 @@ class Run:
             return json.loads((self.path / EVALUATION_FILE).read_bytes())
         except ValueError as error:
             raise InputError(f"{self.path / EVALUATION_FILE} is damaged: {error}") from None
+
+
+def digest(contents: Iterable[bytes]) -> str:
+    """A fingerprint of some files, in whatever order."""
+    return hashlib.sha256(
+        b"".join(sorted(hashlib.sha256(content).digest() for content in contents))
+    ).hexdigest()
 
 
 def require_unused(path: Path) -> None:

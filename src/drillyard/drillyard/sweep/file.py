@@ -15,7 +15,7 @@ from drillyard.skills import Skill, find_skill
 from drillyard.yaml_files import read_yaml
 
 MAX_TRIALS = 10_000
-FILE_SETTINGS = ("world", "start_from")
+FILE_SETTINGS = ("world", "start_from", "joint_limits")
 
 
 def _by_normal_key(values: Any) -> Any:
@@ -100,14 +100,19 @@ class Sweep:
     def settings(self, variant: Mapping[str, Any], seed: int) -> dict[str, Any]:
         """One trial's. A file that lies beside the sweep's own is found there."""
         values = {**self._shared, **variant}
+        folder = self.path.parent.resolve()
         for name in FILE_SETTINGS:
-            if (
-                isinstance(values.get(name), str)
-                and values[name]
-                and (self.path.parent / values[name]).exists()
-            ):
-                values[name] = str(self.path.parent.resolve() / values[name])
+            if isinstance(values.get(name), str) and values[name] and (folder / values[name]).exists():
+                values[name] = str(folder / values[name])
+        if self.skill.name == "reach" and isinstance(values.get("robot"), str):
+            values["robot"] = _arm_beside(values["robot"], folder)
         return values | self.given | {"seed": seed}
+
+
+def _arm_beside(robot: str, folder: Path) -> str:
+    from drillyard.arm.naming import anchored, split_arguments  # slow to import, and only reaching needs it
+
+    return anchored(robot, folder) if (folder / split_arguments(robot)[0]).is_file() else robot
 
 
 def _variants(content: SweepFile, skill: Skill) -> list[dict[str, Any]]:

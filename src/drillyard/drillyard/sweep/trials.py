@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from drillyard.envs.ignored_settings import IgnoredSetting
 from drillyard.errors import InputError
 from drillyard.files import atomic_write, make_folder
 from drillyard.jobs import Job, conclude
 from drillyard.learn.loop import Episodes, Observer, Training, Transition
 from drillyard.runs.folder import EVALUATION_FILE, RUN_FILE, Run
 from drillyard.settings import as_dict
-from drillyard.skills import find_skill
+from drillyard.skills import Skill, find_skill
 from drillyard.sweep.file import Sweep
 
 SENDING_PERIOD = 30.0
@@ -32,26 +33,48 @@ class Trial(NamedTuple):
 def prepare_trials(sweep: Sweep, out: Path) -> list[Trial]:
     """Check every trial's settings, and then make the run folders that `out` lacks."""
     jobs = {}
+    dropped = []
     for index, variant in enumerate(sweep.variants):
         for seed in sweep.seeds:
             trial = Trial(index, seed, out / f"variant{index + 1}-seed{seed}")
             is_begun = (trial.folder / RUN_FILE).exists()
             try:
-                jobs[trial] = Job.new(
-                    sweep.skill, sweep.settings(variant, seed), None if is_begun else trial.folder
-                )
+                values, ignored = _without_ignored(sweep.skill, sweep.settings(variant, seed))
+                jobs[trial] = Job.new(sweep.skill, values, None if is_begun else trial.folder)
             except InputError as error:
                 raise InputError(f"{sweep.path}: {error}") from None
+            dropped.append(ignored)
             if is_begun:
                 _require_same(Run(trial.folder), jobs[trial])
+    for name, error in dropped[0].items():
+        if all(name in ignored for ignored in dropped):
+            raise InputError(f"{sweep.path}: {error}")
     for job in jobs.values():
         if job.out:
             job.create_run()
     return list(jobs)
 
 
+def _without_ignored(
+    skill: Skill, values: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, IgnoredSetting]]:
+    """A sweep over learners may set what only one of them uses. Also returns why each setting was dropped."""
+    ignored: dict[str, IgnoredSetting] = {}
+    while True:
+        kept = {name: value for name, value in values.items() if name not in ignored}
+        try:
+            skill.configure(kept)
+        except IgnoredSetting as error:
+            if error.name not in kept:
+                raise
+            ignored[error.name] = error
+        else:
+            return kept, ignored
+
+
 def _require_same(run: Run, job: Job) -> None:
-    stored, inputs = run.record.settings, job.inputs()
+    stored = run.record.settings
+    inputs = {key: files for key, files in job.inputs().items() if key in run.record.inputs}
     changed = [
         key
         for key, value in as_dict(job.config).items()
@@ -86,12 +109,16 @@ def train_trial(files: Files, home: str, code: Mapping[str, Any], send: Callable
 
     `code` holds a reward function's name, which a run's own files may not give.
     """
+
+    def send_changes(now: Files) -> None:  # an arm's meshes can outweigh all the rest
+        send({name: content for name, content in now.items() if files.get(name) != content})
+
     with tempfile.TemporaryDirectory(prefix="drillyard-trial-") as name:
         unpack(files, folder := Path(name))
         job = Job.resumed(find_skill(Run(folder).record.skill), code, folder)
-        training = job.train(observers=[_Sender(send)])
+        training = job.train(observers=[_Sender(send_changes)])
         training.run.write_evaluation(conclude(training) | {"run": home})
-        send(pack(folder))
+        send_changes(pack(folder))
 
 
 class _Sender(Observer):

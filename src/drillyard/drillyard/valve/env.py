@@ -2,6 +2,7 @@
 
 import json
 import math
+import numbers
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
@@ -10,8 +11,9 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
+from drillyard.envs.reset_options import reset_options
 from drillyard.errors import InputError
-from drillyard.settings import build
+from drillyard.settings import build, unknown
 from drillyard.valve.config import ValveSettings
 from drillyard.valve.grid import DIRECTIONS, Grid
 from drillyard.valve.rig import Rig
@@ -20,6 +22,7 @@ from drillyard.valve.rig import Rig
 LEAST_PROGRESS = 0.25
 LONGEST_PULL = 1.15  # In cells; with more noise than this, a joint could pass its speed limit.
 MAX_DEGREES = 36_000
+RESET_OPTIONS: dict[str, Any] = {"in_place": False, "degrees": 0.0}  # 0 is the setting `turns`
 
 
 class ValveEnv(gymnasium.Env):
@@ -42,7 +45,12 @@ class ValveEnv(gymnasium.Env):
     def __init__(
         self, config: ValveSettings | None = None, render_mode: str | None = None, **values: Any
     ) -> None:
-        self.config, self.render_mode = config or build(ValveSettings, values), render_mode
+        if config and values:
+            raise InputError(f"give either config or keywords such as {next(iter(values))}, not both")
+        if render_mode not in (None, "rgb_array"):
+            raise unknown("render_mode", render_mode, ["rgb_array"])
+        self.config = config or build(ValveSettings, values)
+        self.render_mode = render_mode
         self.grid = Grid(self.config)
         self.rig = Rig(self.config, self.grid.side)
         self.observation_space, self.action_space = Discrete(self.grid.size**2), Discrete(len(DIRECTIONS))
@@ -56,11 +64,12 @@ class ValveEnv(gymnasium.Env):
         return self.config.sign * (self.rig.angle - self._first_angle)
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[int, dict]:
-        degrees = (options or {}).get("degrees") or 360 * self.config.turns
-        if not 0 < degrees <= MAX_DEGREES:
-            raise InputError(f"degrees must be above 0 and at most {MAX_DEGREES:,}, got {degrees:g}")
+        options = reset_options(options, **RESET_OPTIONS)
+        degrees = options["degrees"] or 360 * self.config.turns
+        if not (isinstance(degrees, numbers.Real) and 0 < float(degrees) <= MAX_DEGREES):
+            raise InputError(f"degrees must be above 0 and at most {MAX_DEGREES:,}, got {degrees!r}")
         super().reset(seed=seed)
-        if not (options or {}).get("in_place"):
+        if not options["in_place"]:
             self.rig.reset()
         self._begin(math.radians(degrees))
         return self.grid.cell(self.rig.gripper), self._info()

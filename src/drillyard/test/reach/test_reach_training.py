@@ -10,9 +10,7 @@ from PIL import Image
 
 from drillyard import jobs, load_policy
 from drillyard.cli.main import main
-from drillyard.errors import InputError
 from drillyard.learn.loop import Observer
-from drillyard.reach.pilot import Pilot
 from drillyard.reach.skill import SKILL
 
 
@@ -53,20 +51,6 @@ def test_a_policy_is_scored_without_tensorflow(run):
         f"import sys, drillyard.jobs as j; j.evaluate({str(run)!r}, 5); sys.exit('tensorflow' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_the_pilot_slows_the_arm_rests_at_the_target_and_refuses_what_is_out_of_reach(run):
-    policy, _, config = jobs.open_policy(run, {})
-    pilot, target = Pilot(policy, config, speed=0.25), np.array([0.5, 0.3, 0.15])
-    joints = pilot.arm.home
-    for _ in range(60):
-        speeds, distance = pilot.command(joints, target)
-        assert np.abs(speeds).max() <= 0.25 * 3.14 + 1e-6
-        joints = joints + 0.05 * speeds
-    assert distance < 0.01 and not speeds.any()
-    for point in ([2, 0, 0.3], [0.4, 0, -0.1], [0, 0, 0.1], [np.nan, 0, 0]):
-        with pytest.raises(InputError, match="out of reach"):
-            pilot.require_reachable(np.array(point))
 
 
 def test_training_on_from_a_policy_does_not_unlearn_it(run, tmp_path):

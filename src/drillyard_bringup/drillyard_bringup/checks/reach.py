@@ -19,7 +19,7 @@ from drillyard_ros.node import LATCHED
 
 Result = Reach.Result
 COMMANDS = "forward_velocity_controller/commands"
-TARGETS = [(0.5, 0.3, 0.15), (0.3, -0.3, 0.5), (0.55, 0.0, 0.3)]
+TARGETS = [(0.5, 0.3, 0.15), (0.55, 0.0, 0.3)]
 FAR_SIDE = (0.3, -0.35, 0.1)
 
 

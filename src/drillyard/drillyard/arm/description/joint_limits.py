@@ -2,6 +2,7 @@
 
 import math
 import re
+import reprlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -153,8 +154,7 @@ def _limits(entry: dict, place: str) -> dict[str, float]:
         if value == 0 and not is_position:  # MoveIt's Setup Assistant writes that for a limit that it lacks
             continue
         if not math.isfinite(value) or (value < 0 and not is_position):
-            raise InputError(
-                f"{place}: {key} must be a {'' if is_position else 'positive '}number, got {entry[key]!r:.40}"
-            )
+            expected = "a number" if is_position else "a positive number"
+            raise InputError(f"{place}: {key} must be {expected}, got {reprlib.repr(entry[key])}")
         limits[key] = value
     return limits

@@ -95,6 +95,7 @@ def confine(packages: dict[str, str]) -> None:
             raise ValueError(f"{path} is not a file")
 
     xacro.safe_eval = evaluate
+    xacro.eval = None  # should another version find some other way to Python's own, it fails
     substitution_args.eval = evaluate
     substitution_args._eval_find = find
     substitution_args._eval_dict["find"] = find

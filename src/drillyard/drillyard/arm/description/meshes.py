@@ -95,7 +95,7 @@ def _vertices(content: bytes, path: Path) -> np.ndarray:
     kind = path.suffix.lower().removeprefix(".")
     try:
         if kind == "dae":
-            points = _collada_vertices(content)
+            points = collada_triangles(content).reshape(-1, 3)
         else:
             points = trimesh.load(io.BytesIO(content), kind, force="mesh", process=False).vertices  # type: ignore[attr-defined]
     except Exception as error:  # the readers have no error type of their own
@@ -105,16 +105,17 @@ def _vertices(content: bytes, path: Path) -> np.ndarray:
     return np.array(points, float)
 
 
-def _collada_vertices(content: bytes) -> np.ndarray:
-    """In metres. As in RViz and MoveIt, the file's unit counts and its `up_axis` does not."""
+def collada_triangles(content: bytes) -> np.ndarray:
+    """A DAE file's faces (count, 3, 3), in metres. As in RViz and MoveIt, its `up_axis` is not heeded."""
     import collada
 
     _require_few_nodes(ElementTree.fromstring(content))
     harmless = [collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]  # such as lost textures
     document = collada.Collada(io.BytesIO(content), ignore=harmless)
     parts = [part for geometry in document.scene.objects("geometry") for part in geometry.primitives()]
-    corners = [part.vertex[np.unique(part.vertex_index)] for part in parts if len(part)]
-    return np.vstack([np.empty((0, 3)), *corners]) * (document.assetInfo.unitmeter or 1)
+    surfaces = [part.triangleset() if hasattr(part, "triangleset") else part for part in parts if len(part)]
+    faces = [part.vertex[part.vertex_index] for part in surfaces if part.vertex_index.shape[1:] == (3,)]
+    return np.vstack([np.empty((0, 3, 3)), *faces]) * (document.assetInfo.unitmeter or 1)
 
 
 def _require_few_nodes(root: ElementTree.Element) -> None:
