@@ -84,9 +84,9 @@ class Task:
 
 def _require_unchanged(policy: Policy, config: ReachSettings) -> None:
     """A policy file on its own names the model that it was trained on, which may have been edited since."""
-    then = policy.about.get("digests", {}).get("robot")
+    then = policy.about.get("digests", {}).get(config.robot)
     trained = policy.about.get("settings", {})
-    if not then or any(trained.get(key) != getattr(config, key) for key in ("robot", "tool", "joint_limits")):
+    if not then or any(trained.get(key) != getattr(config, key) for key in ("tool", "joint_limits")):
         return
     if digest(kept_files(config)["robot"].values()) != then:
         raise InputError(

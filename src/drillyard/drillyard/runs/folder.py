@@ -96,7 +96,7 @@ class Run:
         if model is None:
             return {}
         files = (self.path / model).parent.glob("[!.]*")
-        return {MODEL_SETTING: digest(file.read_bytes() for file in files)}
+        return {self.record.settings[MODEL_SETTING]: digest(file.read_bytes() for file in files)}
 
     def write_policy(self, policy: Policy) -> None:
         about = {"skill": self.record.skill, "settings": self.record.settings}

@@ -46,9 +46,9 @@ def prepare_trials(sweep: Sweep, out: Path) -> list[Trial]:
             dropped.append(ignored)
             if is_begun:
                 _require_same(Run(trial.folder), jobs[trial])
-    for name, error in dropped[0].items():
+    for name, reason in dropped[0].items():
         if all(name in ignored for ignored in dropped):
-            raise InputError(f"{sweep.path}: {error}")
+            raise InputError(f"{sweep.path}: {reason}")
     for job in jobs.values():
         if job.out:
             job.create_run()

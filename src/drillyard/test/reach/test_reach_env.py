@@ -160,3 +160,11 @@ def test_bad_actions_are_refused(action, message):
     envs.reset(seed=0)
     with pytest.raises(InputError, match=message):
         envs.step(action)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_unknown_reset_options_and_ignored_keywords_are_refused(make):
+    with pytest.raises(InputError, match="unknown reset option 'evaluation'"):
+        make("drillyard/Reach-v0").reset(options={"evaluation": True})
+    with pytest.raises(InputError, match="servo_lag would have no effect"):
+        make("drillyard/Reach-v0", servo_lag=0.1)

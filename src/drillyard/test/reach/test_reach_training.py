@@ -59,6 +59,16 @@ def test_training_on_from_a_policy_does_not_unlearn_it(run, tmp_path):
     assert min(row["success_rate"] for row in training.progress.history) > 0.9
 
 
+def test_a_policy_with_much_to_learn_trains_like_a_new_one(run):
+    def learning(**given):
+        config = SKILL.configure(given)
+        return config.actor_waits, config.actor_learning_rate
+
+    assert learning(start_from=str(run), task="workspace") == learning(task="workspace")
+    assert learning(start_from=str(run)) == (1000, 3e-4)
+    assert learning(start_from=str(run), actor_waits=5) == (5, 3e-4)
+
+
 def test_a_resumed_run_equals_one_never_stopped(tmp_path):
     stop, given = (
         threading.Event(),

@@ -93,3 +93,15 @@ def test_random_moves_keep_the_grip_and_every_limit(valve):
 def test_a_circle_that_the_arm_cannot_follow_is_refused(valve):
     with pytest.raises(InputError, match="out of reach"):
         ValveEnv(**valve)
+
+
+def test_a_reset_option_lasts_one_episode_and_an_unknown_one_is_refused():
+    env = gymnasium.make("drillyard/Valve-v0", friction=0.1)
+    env.reset(seed=0, options={"degrees": 5})
+    assert env.step(2)[2]
+    env.reset()
+    assert not env.step(2)[2]
+    with pytest.raises(InputError, match="did you mean 'degrees'"):
+        env.reset(options={"degree": 90})
+    with pytest.raises(InputError, match="degrees must be above 0"):
+        env.reset(options={"degrees": "90"})
