@@ -5,6 +5,10 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 # The importable package inside each ROS package, such as src/drillyard/drillyard.
 SOURCES := $(patsubst %/__init__.py,%,$(wildcard src/*/*/__init__.py))
 
+# Debian and Ubuntu ship Python without the part that puts pip into a virtual environment.
+REQUIRE_VENV = $(PYTHON) -c 'import ensurepip' 2> /dev/null || \
+	{ echo "Error: $(PYTHON) cannot make a virtual environment: sudo apt-get install python3-venv" >&2; exit 2; }
+
 .PHONY: train setup ros gazebo ray robot system test lint docs peers benchmarks pins
 .DEFAULT_GOAL := train
 
@@ -21,11 +25,15 @@ gazebo: system setup
 
 ray: .venv/.ray
 
-# On the robot itself, with its ROS 2 sourced: dqn_drive alone, without TensorFlow, Numba or Qt.
+# On the robot itself, with its ROS 2 sourced: dqn_drive and its launch file, without TensorFlow, Numba or Qt.
 robot:
+	@test -n "$$ROS_DISTRO" || { echo "Error: source ROS 2 and the TurtleBot3's workspace first" >&2; exit 2; }
+	@$(REQUIRE_VENV)
+	@$(PYTHON) -c 'import colcon_core' 2> /dev/null || \
+		{ echo "Error: colcon is missing: sudo apt-get install python3-colcon-common-extensions" >&2; exit 2; }
 	$(PYTHON) -m venv --system-site-packages .venv
 	$(PIP) -r requirements/robot.txt
-	$(BIN)/python -m colcon build --packages-up-to turtlebot3_dqn
+	$(BIN)/python -m colcon build --packages-up-to drillyard_bringup
 
 system:
 	@bash tools/install_system_packages.sh
@@ -49,12 +57,14 @@ benchmarks: ros gazebo ray peers
 peers: .venv-peers/.installed
 
 .venv-peers/.installed: requirements/benchmarks.txt
+	@$(REQUIRE_VENV)
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet -r requirements/benchmarks.txt
 	touch $@
 
 .venv/.base: requirements/base.txt pyproject.toml
 	@echo "Installing Drillyard and its libraries into .venv (a minute or two, once)"
+	@test -x $(BIN)/pip || $(REQUIRE_VENV)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(PIP) -r requirements/base.txt
 	$(PIP) --no-deps --editable .

@@ -9,7 +9,7 @@ COPY tools/install_system_packages.sh tools/
 # hadolint ignore=DL3008
 RUN bash tools/install_system_packages.sh \
     && apt-get update \
-    && apt-get install --yes --no-install-recommends make python3-venv \
+    && apt-get install --yes --no-install-recommends make python3-venv tini \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . .
@@ -19,5 +19,9 @@ RUN source "/opt/ros/${ROS_DISTRO}/setup.bash" && PIP_NO_CACHE_DIR=1 make ros
 # Runs, saved_model and TensorBoard's logs all land in /data.
 ENV HOME=/data NUMBA_CACHE_DIR=/data/.cache/numba
 WORKDIR /data
-ENTRYPOINT ["/ros_entrypoint.sh", "bash", "-c", ". /opt/drillyard/tools/env.sh && exec \"$@\"", "--"]
+# Fast DDS's shared memory passes nothing between root and a user, or between a container and its host.
+ENV FASTDDS_BUILTIN_TRANSPORTS=UDPv4
+# `docker stop` acts as Ctrl-C does: tini gives SIGINT to every node, which stops its robot and saves.
+STOPSIGNAL SIGINT
+ENTRYPOINT ["tini", "-g", "--", "/ros_entrypoint.sh", "bash", "-c", ". /opt/drillyard/tools/env.sh && exec \"$@\"", "--"]
 CMD ["ros2", "launch", "drillyard_bringup", "train.launch.py"]

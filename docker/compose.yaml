@@ -6,8 +6,8 @@ x-drillyard: &drillyard
     context: ..
     dockerfile: docker/Dockerfile
   image: drillyard
-  stop_signal: SIGINT  # on SIGTERM, ros2 launch would not wait for the nodes to save
-  stop_grace_period: 60s
+  stop_signal: SIGINT  # on SIGTERM, ros2 run would not wait for its node
+  stop_grace_period: 60s  # for saving a large replay; a robot stops at once
   volumes:
     - ../runs:/data
     - /tmp/.X11-unix:/tmp/.X11-unix:ro
@@ -23,6 +23,7 @@ services:
     <<: *drillyard
     profiles: [robot]
     network_mode: host
-    ipc: host
-    environment: [ROS_DOMAIN_ID]
+    environment:
+      - ROS_DOMAIN_ID
+      - FASTDDS_BUILTIN_TRANSPORTS=UDPv4  # shared memory would not reach a user's RViz
     command: ros2 launch drillyard_bringup drive.launch.py

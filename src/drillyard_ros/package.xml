@@ -10,8 +10,8 @@
   <exec_depend>drillyard</exec_depend>
   <exec_depend>drillyard_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
-  <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>

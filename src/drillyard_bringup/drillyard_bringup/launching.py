@@ -1,14 +1,19 @@
-"""What the launch files share."""
+"""What the launch files share. `ros2 launch` runs it on the system's Python, which lacks our libraries."""
 
+import atexit
 import os
+import signal
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import yaml
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessExit, OnProcessStart, OnShutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from drillyard_bringup.children import Children
 from launch import Action, LaunchContext, LaunchDescription
 
 Arguments = Mapping[str, tuple[str, str]]  # name: (default, description)
@@ -72,9 +77,32 @@ def describe_launch(arguments: Arguments, make: Callable[[Launch], Sequence[Acti
     ]
 
     def start(context: LaunchContext) -> list[Action]:
-        return list(make(Launch({name: context.launch_configurations[name] for name in arguments})))
+        actions = make(Launch({name: context.launch_configurations[name] for name in arguments}))
+        return [*_see_nodes_out([action for action in actions if isinstance(action, Node)]), *actions]
 
     return LaunchDescription([*declared, OpaqueFunction(function=start)])
+
+
+def _see_nodes_out(nodes: Sequence[Node]) -> list[Action]:
+    """In a terminal, launch passes no SIGINT on, and on SIGTERM it dies at once or, as a container's first process,
+    not at all. `docker stop` would then kill the nodes before they stop a robot or save.
+    """
+    children = Children()
+    atexit.register(children.end_and_wait, float(SAVING_SECONDS))
+    if threading.current_thread() is threading.main_thread():  # No other thread may handle signals.
+        signal.signal(signal.SIGTERM, lambda *_: children.interrupt())
+
+    def pass_on_sigint(event: Any, context: LaunchContext) -> None:
+        if event.due_to_sigint and not context.noninteractive:
+            children.interrupt()
+
+    handlers = [OnShutdown(on_shutdown=pass_on_sigint)]
+    for node in nodes:
+        handlers.append(OnProcessStart(target_action=node, on_start=lambda event, _: children.add(event.pid)))
+        handlers.append(
+            OnProcessExit(target_action=node, on_exit=lambda event, _: children.forget(event.pid))
+        )
+    return [RegisterEventHandler(handler) for handler in handlers]
 
 
 def _end_launch(event: Any, context: LaunchContext) -> Action | None:

@@ -3,6 +3,7 @@
 import importlib.util
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,22 @@ import pytest
     "file", sorted(Path(__file__).parent.glob("launch/test_*.py")), ids=lambda file: file.stem
 )
 def test_launch_file(file):
-    result = subprocess.run(
-        ["launch_test", file], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
+    # The command `launch_test` would run on the system's Python, which lacks our libraries.
+    command = [sys.executable, "-m", "launch_testing.launch_test", file]
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert result.returncode == 0 and re.search(r"^Ran [1-9]", result.stdout, re.MULTILINE), result.stdout
+
+
+def test_launch_files_import_nothing_that_the_systems_python_lacks():
+    """`ros2 launch` runs them there, not in .venv."""
+    package = Path(__file__).parents[1]
+    helpers = ["launching", "nav_launching", "children"]
+    files = [
+        *package.glob("launch/*.py"),
+        *(package / "drillyard_bringup" / f"{name}.py" for name in helpers),
+    ]
+    allowed = {*sys.stdlib_module_names, "ament_index_python", "launch", "launch_ros", "yaml"}
+    for file in files:
+        for module in re.findall(r"^\s*(?:from|import) ([\w.]+)", file.read_text(), re.MULTILINE):
+            root, _, rest = module.partition(".")
+            assert root in allowed or (root == "drillyard_bringup" and rest in helpers), f"{file}: {module}"

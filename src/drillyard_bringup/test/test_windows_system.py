@@ -1,10 +1,12 @@
 import numpy as np
+import pyqtgraph
 import pytest
 from PIL import Image
 from rclpy.duration import Duration
 from std_msgs.msg import Float32MultiArray
 
 from drillyard.learn.loop import Episodes
+from drillyard_monitor.action_panel import ActionPanel
 from drillyard_monitor.curve_panel import COLORS
 from drillyard_ros.feed import EpisodeFeed
 
@@ -41,3 +43,26 @@ def test_the_action_graph_follows_upstreams_topic(system):
     system.probe.create_timer(0.05, lambda: actions.publish(Float32MultiArray(data=[4.0, 12.5, 1.0])))
     photograph(system, "turtlebot3_dqn", "action_graph", "get_action")
     assert 30 < columns_with(system.folder / "window.png", COLORS[0]) < 460 / 5
+
+
+def test_every_bar_is_named_after_its_turn_rate(system, monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    pyqtgraph.mkQApp()
+    panel = ActionPanel(system.probe, actions=5)
+    axis = panel.widget.getAxis("bottom")
+
+    def names():
+        panel.redraw()
+        return [name for _, name in axis._tickLevels[0]]
+
+    # An agent that names nothing, and takes a sixth action.
+    actions = system.probe.create_publisher(Float32MultiArray, "get_action", 10)
+    system.probe.create_timer(0.05, lambda: actions.publish(Float32MultiArray(data=[5.0, 0.0, 0.0])))
+    system.probe.until("the action", lambda: panel.received)
+    assert names() == [f"action\n{index}" for index in range(6)]
+
+    rates = [1.2, 0.6, 0.0, -0.6, -1.2, 0.3]
+    system.start("turtlebot3_dqn", "dqn_environment", sim="embedded", stage=1)
+    system.start("turtlebot3_dqn", "dqn_agent", turn_rates=rates, preset="fast", robots=16)
+    system.probe.until("the names", lambda: "straight" in names())
+    assert names() == ["left\n1.2", "left\n0.6", "straight", "right\n0.6", "right\n1.2", "left\n0.3"]

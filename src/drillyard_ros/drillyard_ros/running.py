@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import os
+import signal
 import sys
 
 from drillyard.errors import DrillyardError, InputError
@@ -17,6 +18,8 @@ def run(node_class: str, simulation: bool = True) -> None:
     A simulation's nodes find only nodes on this host, so their commands cannot reach a real robot.
     """
     launchers = Launchers()
+    # What is left once our handlers are gone: a launcher may repeat Ctrl-C while Python shuts down.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with stop_on_signals() as stop, contextlib.suppress(KeyboardInterrupt):
         import rclpy
         from rclpy.logging import get_logger
