@@ -10,7 +10,7 @@ from launch import Action, LaunchDescription
 ARGUMENTS = {
     "model": ("", "A run to take targets with, on the action reach. Without one, a policy is trained."),
     "sim": ("mujoco", "With model: the arm is simulated by mujoco or embedded; none is a real arm."),
-    "speed": ("", "With model: the most of the policy's speeds that the arm is sent; by default 0.25."),
+    "speed": ("", "With model: the most of the joints' speed limits that is used; by default 0.25."),
     "robot": ("", "zu7, panda, youbot, or a URDF, xacro or MJCF file; by default the model's, or zu7."),
     "joint_limits": ("", "MoveIt's joint_limits.yaml for the arm; by default one found near its file."),
     "algo": ("", "sac or ddpg."),

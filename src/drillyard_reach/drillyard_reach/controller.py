@@ -74,13 +74,17 @@ class Controller:
         self.commands.publish(command)
         self.watch.note_command(speeds, self.now())
 
-    def halt(self) -> None:
-        """Ramp down to zero, and see that delivered: a forward controller keeps its last command for ever."""
+    def brake(self) -> None:
+        """Ramp down to zero. A forward controller keeps its last command for ever."""
         while not self._ramp.is_at_rest:
             self.send(self._rest)
         for _ in range(ZEROS):
             self.send(self._rest)
             time.sleep(ZERO_GAP)
+
+    def halt(self) -> None:
+        """Brake, and see that delivered, since the process is about to end or sleep."""
+        self.brake()
         self.commands.wait_for_all_acked(Duration(seconds=0.5))
 
     def _note(self, state: JointState) -> None:

@@ -85,7 +85,7 @@ class Reacher(Node):
         try:
             return self._steer(goal, target)
         finally:
-            arm.halt()
+            arm.brake()
 
     def _steer(self, goal: Goal, target: np.ndarray) -> str:
         pilot = self._pilot
@@ -125,7 +125,7 @@ class Reacher(Node):
         if not self._arm.commands.get_subscription_count():
             raise GoalEnded(Result.NO_CONTROLLER, f"nothing listens to {self._arm.commands.topic_name}")
         if fault := self._arm.watch.following_fault():
-            self._arm.halt()
+            self._arm.brake()
             raise self._not_following(goal, fault)
 
     def _check_goal(self, goal: Goal) -> None:

@@ -55,6 +55,7 @@ def drive(pilot, target, start=None, lag=0.0, clock=0.0, frozen_at=np.inf, gain=
     commands = [np.zeros(arm.dof)] * 2
     noise = np.random.default_rng(0)
     fault = ""
+    settled = 0
     pilot.begin(joints[0])
     for tick in range(round(seconds / TICK)):
         now = 1000 + tick * TICK
@@ -66,7 +67,8 @@ def drive(pilot, target, start=None, lag=0.0, clock=0.0, frozen_at=np.inf, gain=
         if tick % 50 == 0:
             wanted = pilot.command(watch.estimate(now), target, watch.has_moved)
             is_done = fault or pilot.distance(watch.reported, target) < 0.01
-            if is_done and pilot.ramp.is_at_rest and tick * TICK > lag + 0.5:
+            settled = settled + 1 if is_done and pilot.ramp.is_at_rest else 0
+            if settled >= 3 and tick * TICK > lag + 0.5:
                 break
         commands.append(pilot.ramp.step(0 * wanted if fault else wanted))
         watch.note_command(commands[-1], now)

@@ -15,16 +15,20 @@ from drillyard.reach.task import Task
 from drillyard.settings import setting, settings
 
 # The arm moves no faster than it can stop from in this time, so that any fault ends a motion quickly.
-BRAKING_TIME = 0.28  # s
+BRAKING_TIME = 0.25  # s
 FIRST_BRAKING_TIME = 0.12  # s, until its joints have been seen to follow
 LATE_COMMANDS = 1.5  # how much longer braking may take on a busy computer
 LIMIT_MARGIN = 0.01  # rad or m, kept from each joint's limits
+APPROACH_TIME = 0.2  # s; the time constant at the last waypoint, long enough for an arm that lags
+LEAST_GAIN = 0.5  # within the tolerance, a step must leave less than this share of the distance
+SLACK = 0.002  # m, by which the tip may stop short of the last waypoint
+BLOCKED = 0.9  # a joint that loses this share of the fastest one's speed makes the policy choose again
 SLOWER_TRIES = 6  # each at half the speed of the last
 
 
 @settings
 class PilotSettings:
-    speed: float = setting(0.25, "The most of the policy's speeds that the arm is sent.", ge=0.01, le=1)
+    speed: float = setting(0.25, "The most of the joints' speed limits that is used.", ge=0.01, le=1)
     rate: float = setting(
         1000.0, "Commands a second; at least the controller's rate.", unit="Hz", ge=50, le=2000
     )
@@ -36,7 +40,10 @@ class PilotSettings:
 
 
 class Pilot:
-    """Call `command` once a period of the task, and pass what it returns through `ramp` at each tick."""
+    """The policy lays waypoints in joint space, a whole step apart, and the arm follows them at its own pace.
+
+    Call `begin`, then `command` once a period of the task, and pass that through `ramp` at each tick.
+    """
 
     def __init__(self, policy: Policy, task: ReachSettings, config: PilotSettings) -> None:
         self.policy = policy
@@ -49,7 +56,7 @@ class Pilot:
             self.arm = load_arm(task.robot, task.tool or None, config.joint_limits)
         self.ramp = Ramp(self.arm, 1 / config.rate)
         self._guard = Guard(self.arm, task.period)
-        self._turns = np.zeros(self.arm.dof)
+        self.begin(self.arm.home)
         # Twice the steps of an episode, since a real arm lags, at the pace of its slowest joint.
         pace = (self._top_speeds(BRAKING_TIME) / self.task.arm.max_speed).min()
         self.time_limit = math.ceil(2 * task.max_steps * task.period / pace)
@@ -68,31 +75,48 @@ class Pilot:
     def begin(self, joints: np.ndarray) -> None:
         """Start a motion. The policy will see endless joints without the whole turns that they have made."""
         self._turns = self.arm.around(joints).home - self.arm.home
+        self._waypoint = joints - self._turns
+        self._is_last = False
 
     def distance(self, joints: np.ndarray, target: np.ndarray) -> float:
         return float(np.linalg.norm(self.arm.tool_pose(joints)[0] - target))
 
     def command(self, joints: np.ndarray, target: np.ndarray, is_following: bool = True) -> np.ndarray:
-        """The speeds (n,) to head for during one period; zero if braking now ends at the target.
-
-        The policy is shown where the arm would come to rest, since that is the place which it can still choose.
-        """
+        """The speeds (n,) to head for during one period; zero if braking now ends at the target."""
         joints = joints - self._turns
-        rest = joints + self.ramp.braking_move(self.ramp.speeds)
-        view = self.task.look(rest[None], target[None])
-        if view.reached[0]:
-            return np.zeros(self.arm.dof)
-        speeds = self._guard.safe_speeds(view.joints, self.policy.act(view.observations))[0]
-        speeds *= self.config.speed
+        period = self.task.config.period
         top = self._top_speeds(BRAKING_TIME if is_following else FIRST_BRAKING_TIME)
-        speeds /= max((np.abs(speeds) / top).max(), 1)
+        # Where the arm would come to rest is the nearest place that can still be chosen, so steer that.
+        rest = joints + self.ramp.braking_move(self.ramp.speeds)
+        if not self._is_last and (np.abs(self._waypoint - rest) <= top * period).all():
+            self._take_policy_step(target)
+        near_enough = min(self.distance(self._waypoint, target) + SLACK, self.task.config.tolerance)
+        if self._is_last and self.distance(rest, target) < near_enough:
+            return np.zeros(self.arm.dof)
+        way = self._waypoint - rest
+        wanted = way / max((np.abs(way) / top).max(), period, APPROACH_TIME if self._is_last else 0)
+        # The arm rounds the corners between waypoints, where something may be in its way.
+        speeds = self._guard.safe_speeds(rest[None], wanted[None])[0]
+        if np.abs(speeds - wanted).max() > BLOCKED * np.abs(wanted).max():
+            self._waypoint = rest
+            self._is_last = False
         for _ in range(SLOWER_TRIES):
-            # A shorter step may be blocked where the whole one was not; the joints that are free still move.
-            speeds = self._guard.safe_speeds(view.joints, self._short_of_limits(rest, speeds)[None])[0]
             if self._can_stop(joints, speeds):
                 return speeds
             speeds /= 2
+        self._waypoint = rest
+        self._is_last = False
         return np.zeros(self.arm.dof)
+
+    def _take_policy_step(self, target: np.ndarray) -> None:
+        """Move the waypoint on by one whole step, as in training."""
+        view = self.task.look(self._waypoint[None], target[None])
+        wanted = self._short_of_limits(self._waypoint, self.policy.act(view.observations))
+        following = self._waypoint + self._guard.safe_speeds(view.joints, wanted)[0] * self.task.config.period
+        # Within the tolerance it goes on while that gains much, since at the very edge noise would matter.
+        self._is_last = view.reached[0] and self.distance(following, target) >= LEAST_GAIN * view.distances[0]
+        if not self._is_last:
+            self._waypoint = following
 
     def _top_speeds(self, braking_time: float) -> np.ndarray:
         return np.minimum(self.config.speed * self.arm.max_speed, self.ramp.top_speeds(braking_time))
