@@ -21,6 +21,7 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from benchmarks.dmp_limits import LIMIT_NAMES, shares_of_limits
 from drillyard.arm import Obstacles, load_arm
 from drillyard.arm.model import POINTING_DOWN, REACHED
 from drillyard.dmp import NoPlanError, Plan, PlanSettings, Scene, Trajectory, plan
@@ -85,10 +86,8 @@ class Meshes:
         dense = np.linspace(joints[:-1], joints[1:], between, endpoint=False).reshape(-1, 7)
         if self.clearance(dense) < CLEARANCE:
             wrong.append("clearance")
-        if ((joints < self.model.jnt_range[:7, 0]) | (joints > self.model.jnt_range[:7, 1])).any():
-            wrong.append("position limits")
-        if (np.abs(np.diff(joints, axis=0)) / np.diff(times)[:, None] > [2.175] * 4 + [2.61] * 3).any():
-            wrong.append("speed limits")
+        shares = shares_of_limits(times, joints)
+        wrong += [f"{name} limits" for name, share in zip(LIMIT_NAMES, shares, strict=True) if share > 1]
         for posture, position in zip(joints, result.path.positions, strict=True):
             self.data.qpos[:7] = posture
             mujoco.mj_kinematics(self.model, self.data)

@@ -7,10 +7,11 @@ import numpy as np
 from builtin_interfaces.msg import Duration
 from drillyard_msgs.action import PlanMotion
 from geometry_msgs.msg import PoseStamped
-from sensor_msgs.msg import PointCloud2, PointField
+from sensor_msgs.msg import JointState, PointCloud2, PointField
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from drillyard.dmp.geometry import matrices_of, quaternions_of
+from drillyard.dmp.planner import Plan
 from drillyard.dmp.trajectory import Trajectory
 from drillyard.errors import InputError
 from drillyard_ros.messages import packed, seconds_of
@@ -80,21 +81,27 @@ def scene_keys(request: PlanMotion.Goal, obstacles: Sequence[dict]) -> dict[str,
     return {key: value for key, value in keys.items() if value}
 
 
-def joint_trajectory(
-    names: Sequence[str], times: np.ndarray, joints: np.ndarray, velocities: np.ndarray
-) -> JointTrajectory:
+def joints_of(state: JointState, names: Sequence[str]) -> list[float]:
+    """The positions in the order of `names`. A state with no names must be in that order already."""
+    if not state.name:
+        return list(state.position)
+    positions = dict(zip(state.name, state.position, strict=False))
+    if missing := [name for name in names if name not in positions]:
+        raise InputError(f"start_state gives no position for {', '.join(missing)}")
+    return [positions[name] for name in names]
+
+
+def joint_trajectory(names: Sequence[str], plan: Plan) -> JointTrajectory:
     """Its stamp is zero, so a controller starts it on arrival."""
-    velocities = velocities.copy()
-    velocities[[0, -1]] = 0  # Exactly: joint_trajectory_controller rejects a trajectory that ends in motion.
+    assert plan.joints is not None and plan.velocities is not None and plan.accelerations is not None
     trajectory = JointTrajectory(joint_names=list(names))
-    for nanoseconds, position, velocity in zip(
-        np.round(times * 1e9).tolist(), joints, velocities, strict=True
-    ):
+    for sample, nanoseconds in enumerate(np.round(plan.path.times * 1e9).tolist()):
         whole, rest = divmod(int(nanoseconds), 10**9)
         trajectory.points.append(
             JointTrajectoryPoint(
-                positions=packed(position, "d"),
-                velocities=packed(velocity, "d"),
+                positions=packed(plan.joints[sample], "d"),
+                velocities=packed(plan.velocities[sample], "d"),
+                accelerations=packed(plan.accelerations[sample], "d"),
                 time_from_start=Duration(sec=whole, nanosec=rest),
             )
         )

@@ -1,14 +1,17 @@
 """Shows a plan in the dashboard and RViz: the search as it goes, then the result and the arm."""
 
 import time
+from collections.abc import Collection
 
 import numpy as np
 from visualization_msgs.msg import Marker
 
 from drillyard.arm import Arm
+from drillyard.dmp.clouds import Cloud
 from drillyard.dmp.planner import Plan, Update
 from drillyard.dmp.scene import Scene as PlanScene
-from drillyard_dmp.senses import Senses
+from drillyard.dmp.task import in_space
+from drillyard_dmp.joint_states import JointStates
 from drillyard_ros.arms import arm_markers
 from drillyard_ros.feed import CurvePublisher
 from drillyard_ros.markers import Scene, many, shape
@@ -23,8 +26,10 @@ PERIOD = 0.2  # s
 class Display:
     """Drawing waits for a timer and for a watcher, so that a plan's result does not wait for it."""
 
-    def __init__(self, node: Node, arm: Arm, senses: Senses, frame: str) -> None:
-        self._node, self._arm, self._senses = node, arm, senses
+    def __init__(self, node: Node, arm: Arm, states: JointStates, frame: str) -> None:
+        self._node = node
+        self._arm = arm
+        self._states = states
         self._scene, self._curves = Scene(node, frame, period=0), CurvePublisher(node)
         self._world: tuple[PlanScene, np.ndarray] | None = None
         self._history: list[Update] = []
@@ -32,8 +37,13 @@ class Display:
         self._status, self._is_stale, self._began = "", False, 0.0
         node.create_timer(PERIOD, self._draw)
 
-    def begin(self, scene: PlanScene, points: np.ndarray) -> None:
-        self._world, self._history, self._paths = (scene, _thinned(points, MAX_POINTS)), [], {}
+    def begin(self, scene: PlanScene, points: np.ndarray, files: Collection[Cloud]) -> None:
+        """Show a goal's scene, its own `points` (count, 3), and what the scene's `files` hold."""
+        clouds = [points, *(file.points for file in files), *(_on_faces(file.triangles) for file in files)]
+        shown = np.vstack([in_space(_thinned(cloud, MAX_POINTS)) for cloud in clouds])
+        self._world = (scene, _thinned(shown, MAX_POINTS))
+        self._history = []
+        self._paths = {}
         self._began = time.monotonic()
 
     def update(self, update: Update) -> None:
@@ -63,7 +73,7 @@ class Display:
         self._scene.show_if_due(self._moving_markers)
 
     def _moving_markers(self) -> list[Marker]:
-        joints = self._senses.latest_joints()
+        joints = self._states.latest()
         return ([] if joints is None else arm_markers(self._arm, joints, ARM)) + [
             many(Marker.LINE_STRIP, [*_thinned(path, MAX_PATH_POINTS), path[-1]], 0.006, color)
             for color, path in self._paths.items()
@@ -81,6 +91,15 @@ def _world_markers(scene: PlanScene, points: np.ndarray) -> list[Marker]:
         if (box := obstacle.box) and len(box.size) == 3:
             markers.append(shape(Marker.CUBE, box.center, box.size, OBSTACLE))
     return markers
+
+
+def _on_faces(triangles: np.ndarray) -> np.ndarray:
+    """Points (count, 3) scattered over a mesh, which is how the dashboard can draw one."""
+    if not len(triangles):
+        return np.empty((0, 3))
+    rng = np.random.default_rng(0)
+    chosen = triangles[rng.integers(len(triangles), size=MAX_POINTS - 1)]
+    return np.einsum("pc,pcx->px", rng.dirichlet(np.ones(3), len(chosen)), chosen)
 
 
 def _thinned(points: np.ndarray, most: int) -> np.ndarray:

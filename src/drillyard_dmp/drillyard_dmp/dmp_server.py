@@ -8,16 +8,17 @@ from drillyard_msgs.action import PlanMotion
 
 from drillyard.arm import load_arm
 from drillyard.dmp.planner import Plan, Update, plan, warm_up
+from drillyard.dmp.refusals import NoPlanError
 from drillyard.dmp.scene import Scene, read_scene
 from drillyard.dmp.settings import PlanSettings
-from drillyard.dmp.task import scene_cloud
-from drillyard.dmp.verify import NoPlanError
+from drillyard.dmp.task import scene_files
 from drillyard.errors import InputError
 from drillyard.settings import as_dict, build, setting, settings
-from drillyard_dmp.conversions import joint_trajectory, scene_keys
+from drillyard_dmp.conversions import joint_trajectory, joints_of, scene_keys
 from drillyard_dmp.display import Display
+from drillyard_dmp.joint_states import JointStates, NoStartState
 from drillyard_dmp.motions import Motions
-from drillyard_dmp.senses import NoStartState, Senses
+from drillyard_dmp.senses import Senses
 from drillyard_ros.actions import Goal, GoalEnded, Goals
 from drillyard_ros.arms import base_frame
 from drillyard_ros.node import Node
@@ -28,8 +29,9 @@ Result = PlanMotion.Result
 @settings
 class ServerSettings:
     scene: str = setting("", "A scene file, which every goal starts from. It is read once.")
-    robot: str = setting("", "panda, zu7, youbot, or a URDF or MJCF file; by default the scene's, or panda.")
+    robot: str = setting("", "panda, zu7, youbot, or a robot's file; by default the scene's, or panda.")
     tool: str = setting("", "The robot's link or site that follows the path; by default the scene's.")
+    joint_limits: str = setting("", "MoveIt's joint_limits.yaml for the robot; by default the scene's.")
     base_frame: str = setting("", "The tf frame of the arm's base; by default its first link's name.")
     motions: str = setting("~/.drillyard/motions", "The folder that keeps the learned motions.")
 
@@ -41,17 +43,20 @@ class Server(Node):
         config, self._search = self.declare(build(ServerSettings, own)), self.declare(PlanSettings.of(search))
         scene = read_scene(Path(config.scene).expanduser()) if config.scene else Scene()
         robot = config.robot or scene.robot or "panda"
-        self._arm, self._points = load_arm(robot, config.tool or scene.tool), scene_cloud(scene)
+        self._arm = load_arm(robot, config.tool or scene.tool, config.joint_limits or scene.joint_limits)
+        self._files = scene_files(scene)
         self._scene: dict[str, Any] = as_dict(scene) | {"robot": robot}
-        self._scene["obstacles"] = [one for one in self._scene["obstacles"] if one["cloud"] is None]
         self.log.info("Loading the planner; its first start compiles it, which takes 10 to 20 seconds.")
         warm_up()
         frame = config.base_frame or base_frame(self._arm)
-        self._senses = Senses(self, self._arm, frame)
-        self._display = Display(self, self._arm, self._senses, frame)
+        self._senses = Senses(self, frame)
+        self._states = JointStates(self, self._arm)
+        self._display = Display(self, self._arm, self._states, frame)
         self._motions = Motions(self, self._senses, Path(config.motions).expanduser(), self._search.bases)
         self._goals = Goals(self, PlanMotion, "plan_motion")
         self.log.info(f"Ready to plan for the {self._arm.name}, in the frame {frame}.")
+        self.log.info(f"The tool's frame is {self._arm.tool_name!r}.")
+        self.log.info(f"The acceleration limits are from {self._arm.limits_source}.")
 
     def work(self) -> None:
         self._goals.serve(self._pursue)
@@ -66,10 +71,7 @@ class Server(Node):
             raise GoalEnded(Result.NO_START_STATE, str(error)) from None
         except InputError as error:
             raise GoalEnded(Result.INVALID_GOAL, str(error)) from None
-        assert result.joints is not None and result.velocities is not None
-        trajectory = joint_trajectory(
-            self._arm.joint_names, result.path.times, result.joints, result.velocities
-        )
+        trajectory = joint_trajectory(self._arm.joint_names, result)
         goal.check()
         goal.outcome = {
             "trajectory": trajectory,
@@ -88,11 +90,13 @@ class Server(Node):
 
         request = goal.request
         dmp = self._motions.load(request.name)
-        points = np.vstack([self._points, *map(self._senses.placed_points, request.clouds)])
+        points = np.vstack([np.empty((0, 3)), *map(self._senses.placed_points, request.clouds)])
         changes = scene_keys(request, self._scene["obstacles"])
         scene = build(Scene, self._scene, changes, self._start(request))
-        self._display.begin(scene, points)
-        return plan(dmp, scene, self._search, points=points, arm=self._arm, on_update=on_update)
+        self._display.begin(scene, points, self._files.values())
+        return plan(
+            dmp, scene, self._search, points=points, arm=self._arm, files=self._files, on_update=on_update
+        )
 
     def _start(self, request: PlanMotion.Goal) -> dict[str, Any]:
         state = request.start_state
@@ -101,5 +105,5 @@ class Server(Node):
             if is_given:
                 raise InputError("give start_state or set from_demonstrated_start, not both")
             return {}
-        joints = self._senses.given_joints(state) if is_given else self._senses.resting_joints()
+        joints = joints_of(state, self._arm.joint_names) if is_given else self._states.resting()
         return {"start": None, "start_joints": joints}

@@ -1,7 +1,10 @@
 """The services that record, learn and store motions."""
 
+import contextlib
+import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +21,12 @@ from drillyard.errors import DrillyardError, InputError
 from drillyard.files import make_folder
 from drillyard.settings import unknown
 from drillyard_dmp.conversions import demonstration_of, pose_row
+from drillyard_dmp.recording import Recording
 from drillyard_dmp.senses import Senses
 from drillyard_ros.messages import reply_of
 from drillyard_ros.node import Node
 
-MAX_SAMPLES = 2_000_000
+MAX_NOTICES = 10_000
 # Best effort can listen to either kind of publisher.
 POSES = QoSProfile(depth=10_000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -33,8 +37,7 @@ class Motions:
     def __init__(self, node: Node, senses: Senses, folder: Path, bases: int | None) -> None:
         self._node, self._senses, self._folder, self._bases = node, senses, folder, bases
         self._listener: Any = None
-        # For each recorded pose: its row, its frame's name, and where that frame was, if tf knew by then.
-        self._recorded: list[tuple[list[float], str, np.ndarray | None]] = []
+        self._recording = Recording(senses)
         node.create_service(Trigger, "start_recording", self._start_recording)
         node.create_service(StopRecording, "stop_recording", _replying(self._stop_recording))
         node.create_service(LearnMotion, "learn_motion", _replying(self._learn))
@@ -65,7 +68,9 @@ class Motions:
             raise InputError("give either demonstrations or files")
         path = self._free_path(request)
         if request.files:
-            dmp = learn([Path(name).expanduser() for name in request.files], self._bases)
+            with _library_notices() as notices:
+                dmp = learn([Path(name).expanduser() for name in request.files], self._bases)
+                answer.reply.reason = " ".join(record.getMessage() for record in notices)
         else:
             shown = [self._given(message, request.with_orientation) for message in request.demonstrations]
             dmp = DMP.fit(shown, self._bases)
@@ -84,37 +89,39 @@ class Motions:
         if self._listener:
             answer.message = "a recording is under way; stop it first"
             return answer
-        self._recorded, self._listener = (
-            [],
-            self._node.create_subscription(PoseStamped, "tool_pose", self._note, POSES),
-        )
+        self._recording = Recording(self._senses)
+        self._listener = self._node.create_subscription(PoseStamped, "tool_pose", self._note, POSES)
         answer.success, answer.message = True, f"Recording {self._listener.topic_name}"
         self._node.log.info(answer.message)
         return answer
 
     def _note(self, message: PoseStamped) -> None:
-        if len(self._recorded) <= MAX_SAMPLES:
-            row, name = pose_row(message), message.header.frame_id
-            row[0] = row[0] or self._node.get_clock().now().nanoseconds * 1e-9
-            self._recorded.append((row, name, self._senses.frame(name)))
+        self._recording.add(message, self._node.get_clock().now().nanoseconds * 1e-9)
 
     def _stop_recording(self, request: StopRecording.Request, answer: StopRecording.Response) -> None:
         if self._listener:
             self._node.destroy_subscription(self._listener)
             self._listener = None
-        if not self._recorded:
-            raise InputError("nothing is recorded: call start_recording, then publish poses on tool_pose")
-        if len(self._recorded) > MAX_SAMPLES:
-            raise InputError(f"the recording is longer than the limit of {MAX_SAMPLES:,} poses")
-        path, ordered = self._free_path(request), sorted(self._recorded, key=lambda pose: pose[0][0])
-        frames = [self._senses.require_frame(name) if frame is None else frame for _, name, frame in ordered]
-        shown = demonstration_of(
-            np.array([row for row, *_ in ordered]), np.array(frames), request.with_orientation
-        )
+        shown = self._recording.demonstration(request.with_orientation)
+        path = self._free_path(request)
         dmp = DMP.fit(shown.without_pauses(), self._bases)
         shown.write_csv(path.with_suffix(".csv"))
         self._store(dmp, path)
-        answer.duration, answer.samples, self._recorded = dmp.duration, len(shown.times), []
+        answer.duration = dmp.duration
+        answer.samples = len(shown.times)
+        self._recording = Recording(self._senses)
+
+
+@contextlib.contextmanager
+def _library_notices() -> Iterator[list[logging.LogRecord]]:
+    """What the library logs meanwhile. The caller is to hear it too, since it may never see our log."""
+    library_log = logging.getLogger("drillyard")
+    handler = BufferingHandler(MAX_NOTICES)
+    library_log.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        library_log.removeHandler(handler)
 
 
 def _replying(serve: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:

@@ -1,12 +1,14 @@
-"""Spheres, boxes and point clouds, arranged for quick distance queries."""
+"""Spheres, boxes, point clouds and meshes, arranged for quick distance queries."""
 
 import math
+from collections.abc import Sequence
 
 import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from drillyard.arm import distances
+from drillyard.arm.surfaces import Mesh
 from drillyard.errors import InputError
 
 
@@ -17,12 +19,20 @@ class Obstacles:
     centre, then the three side lengths); `points` rows (x, y, z). Points are thinned into balls of radius
     `grain` or less that enclose them, so thinning can only make a distance smaller.
 
+    Each of the `meshes` adds the balls that cover its faces. Distances are from those faces, on either side,
+    so a motion is clear of a mesh only if it also begins outside it: see `meshes_enclose`.
+
     >>> Obstacles(spheres=[[0, 0, 0, 1]], points=[[0, 5, 0]]).distance([[3, 0, 0], [0, 4.5, 0]])
     array([2. , 0.5])
     """
 
     def __init__(
-        self, spheres: ArrayLike = (), boxes: ArrayLike = (), points: ArrayLike = (), grain: float = 0.003
+        self,
+        spheres: ArrayLike = (),
+        boxes: ArrayLike = (),
+        points: ArrayLike = (),
+        grain: float = 0.003,
+        meshes: Sequence[Mesh] = (),
     ) -> None:
         self.spheres = _rows(spheres, 4, "spheres")
         self.boxes = _rows(boxes, 6, "boxes")
@@ -30,10 +40,11 @@ class Obstacles:
         if (self.spheres[:, 3] < 0).any() or (self.boxes[:, 3:] < 0).any():
             raise InputError("an obstacle has a negative size")
         self.grain = grain
+        self.meshes = tuple(meshes)
         self.half_boxes = self.boxes * [1, 1, 1, 0.5, 0.5, 0.5]
-        balls = np.zeros((len(self.spheres) + len(self.points), 4))
-        balls[: len(self.spheres)] = self.spheres
-        balls[len(self.spheres) :, :3] = self.points
+        point_balls = np.zeros((len(self.points), 4))
+        point_balls[:, :3] = self.points
+        balls = np.vstack([self.spheres, point_balls, *(mesh.balls for mesh in self.meshes)])
         # Depth first, each row a ball (x, y, z, radius) and the row that follows all the balls inside it.
         self.tree = np.empty((2 * len(balls), 5))
         if len(balls):
@@ -42,9 +53,17 @@ class Obstacles:
     def __bool__(self) -> bool:
         return bool(len(self.tree) or len(self.boxes))
 
+    def with_points(self, points: np.ndarray) -> "Obstacles":
+        """These obstacles and more `points` (count, 3)."""
+        return Obstacles(self.spheres, self.boxes, np.vstack([self.points, points]), self.grain, self.meshes)
+
+    def meshes_enclose(self, point: ArrayLike) -> bool:
+        """Whether `point` (3,) lies inside one of the meshes."""
+        return any(mesh.encloses(point) for mesh in self.meshes)
+
     @property
     def balls(self) -> np.ndarray:
-        """The spheres and the thinned points, as rows (x, y, z, radius)."""
+        """The spheres, the thinned points and the meshes' covers, as rows (x, y, z, radius)."""
         return self.tree[self.tree[:, 4] == np.arange(1, len(self.tree) + 1), :4]
 
     def distance(

@@ -30,7 +30,8 @@ def plan(
     """Plan a safe motion with the shape of a demonstration.
 
     DEMO is a CSV file of t,x,y[,z][,qw,qx,qy,qz] in seconds and metres (several are averaged), or a saved
-    dmp.json. Writes path.csv, joints.csv if the scene has a robot, and pictures.
+    dmp.json. Writes path.csv, pictures and, if the scene has a robot, joints.csv, velocities.csv and
+    accelerations.csv.
     """
     from tqdm import tqdm
 
@@ -58,7 +59,7 @@ def plan(
     results.write_plan(out, result, learned, with_pictures=not no_pictures)
     figures = results.summary(result)
     if figures["slowed_by"] > 1.001:
-        click.echo(f"Slowed {figures['slowed_by']:.2f} times, to keep within the speed limits.", err=True)
+        click.echo(f"Slowed {figures['slowed_by']:.2f} times, to keep within the arm's limits.", err=True)
     if result.ignored_strays:
         click.echo("The plan passes near lone points of the cloud, which were taken for noise.", err=True)
     click.echo(
@@ -105,4 +106,7 @@ def _in_words(figures: dict[str, Any], out: Path) -> str:
     words += f"It keeps within {figures['deviation']:.2g} m of the demonstration on average"
     if figures["clearance"] is not None:
         words += f", with a clearance of at least {figures['clearance']:.3g} m"
+    if figures["tool"]:
+        words += f".\nThe tool's frame is {figures['tool']!r}, "
+        words += f"and the acceleration limits are from {figures['limits_source']}"
     return f"{words}.\nResults are in {out}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drillyard.arm import Arm
+from drillyard.arm.model import SELF_CLEARANCE
 from drillyard.dmp.family import Family, splines
 from drillyard.dmp.geometry import matrices_of
 from drillyard.dmp.task import Task
@@ -19,7 +20,12 @@ ELBOW_MODES = 5
 ELBOW_NOISE = 6.0  # Radians for each unit of shape noise.
 # The search keeps to this share of the speed limits, since it sees only the mean speed between its samples.
 SPEED_SHARE = 0.85
+# Until this attempt, a motion that is too quick is left to the timing, which does not bend its path.
+FIRST_SPEED_ATTEMPT = 2
 LIMIT_MARGIN = 0.1  # rad
+# Links that come nearer to each other than this cost a little, so they do that only where the task needs it.
+LINK_COMFORT = 0.02  # m
+LINK_COST = 15.0  # For each metre.
 _SEARCH_TOLERANCE = 3e-4  # m
 
 
@@ -48,6 +54,10 @@ class PointBody:
         intrusion = ((dangers - self.margin / 2) / (wanted - self.margin / 2)).clip(0, 1)
         return Judgement(dangers, CROSSING_COST * len(self.samples) * intrusion**2, None)
 
+    def is_obstructed(self, dangers: np.ndarray, joints: np.ndarray | None) -> bool:
+        """Whether an obstacle is in the way of the rollout with these `dangers` (samples,)."""
+        return bool(dangers.max() > self.margin / 2)
+
 
 class ArmBody:
     """An arm whose tool follows the path. The parameters `elbow` swing the joints that the pose leaves free.
@@ -64,7 +74,8 @@ class ArmBody:
         shares = family.times[self.samples]
         self._intervals = np.diff(shares)[:, None] * task.dmp.duration
         self._rotations = matrices_of(task.orientations(shares))
-        self._allowed_speed = SPEED_SHARE if task.fixed_duration else np.inf
+        limits_speed = task.fixed_duration and attempt >= FIRST_SPEED_ATTEMPT
+        self._allowed_speed = SPEED_SHARE if limits_speed else np.inf
         reference = np.tile(family.reference[self.samples], (len(postures), 1, 1))
         tried = self._judge(reference, postures, 0.0)
         assert tried.joints is not None
@@ -74,7 +85,7 @@ class ArmBody:
         choices = _distinct(postures, ranks.argsort())
         chosen = choices[attempt // 2 % len(choices) if attempt % 2 == 0 else 0]
         self.start, joints = postures[chosen], tried.joints[chosen]
-        if not task.fixed_duration:
+        if not limits_speed:
             # A demonstration that is too quick will be slowed; the search only must not make it worse.
             speeds = np.abs(np.diff(joints, axis=0)) / self._intervals / arm.max_speed
             self._allowed_speed = max(SPEED_SHARE, 1.5 * np.quantile(speeds.max(axis=1), 0.9))
@@ -87,22 +98,31 @@ class ArmBody:
     def judge(self, positions: np.ndarray, elbow: np.ndarray) -> Judgement:
         return self._judge(positions, self.start, np.tensordot(elbow, self._pushes, 1))
 
+    def is_obstructed(self, dangers: np.ndarray, joints: np.ndarray | None) -> bool:
+        """Whether an obstacle or the table is in the way of the rollout with these `joints` (samples, n)."""
+        assert joints is not None
+        task = self.task
+        found = self.arm.clearance(joints, task.obstacles, task.table, task.clearance + self.margin)
+        return bool(min(found.obstacles.min(), found.table.min()) < task.clearance + self.margin / 2)
+
     def _judge(self, positions: np.ndarray, start: np.ndarray, pushes: np.ndarray | float) -> Judgement:
         task, arm = self.task, self.arm
         relax = 4 / len(self.samples)
         joints, misses = arm.follow(
             positions, start, self._rotations, task.match, pushes, relax, _SEARCH_TOLERANCE, iterations=6
         )
-        wanted, apart = task.clearance + self.margin, task.self_clearance + self.margin / 2
-        found = arm.clearance(joints, task.obstacles, task.table, wanted, apart, slack=self.margin / 2)
-        dangers = 2 * wanted - found.obstacles - found.table + apart - found.itself
+        wanted = task.clearance + self.margin
+        apart = SELF_CLEARANCE + self.margin / 2
+        comfort = np.clip(task.clearance, SELF_CLEARANCE, LINK_COMFORT) + self.margin / 2
+        found = arm.clearance(joints, task.obstacles, task.table, wanted, comfort, slack=self.margin / 2)
+        dangers = 2 * wanted - found.obstacles - found.table + (apart - found.itself).clip(0)
         dangers += 3 * (misses - _SEARCH_TOLERANCE).clip(0)
         steps = np.abs(np.diff(joints, axis=1))
         dangers[:, 1:] += 0.2 * (steps - self._allowed_speed * arm.max_speed * self._intervals).clip(0).sum(
             axis=2
         )
         crowding = (1 - np.minimum(joints - arm.lower, arm.upper - joints) / LIMIT_MARGIN).clip(0)
-        efforts = 0.1 * (crowding**2).sum(axis=2)
+        efforts = 0.1 * (crowding**2).sum(axis=2) + LINK_COST * (comfort - found.itself)
         efforts[:, 1:] += 0.002 * (steps**2).sum(axis=2) * len(self.samples) ** 2
         return Judgement(dangers, efforts, joints)
 

@@ -12,11 +12,12 @@ from drillyard.dmp import pictures
 from drillyard.dmp.family import Family
 from drillyard.dmp.planner import Plan, new_search, plan
 from drillyard.dmp.primitive import DMP
+from drillyard.dmp.refusals import NoPlanError, Reason
 from drillyard.dmp.scene import Scene
 from drillyard.dmp.settings import PlanSettings
 from drillyard.dmp.task import prepare
 from drillyard.dmp.trajectory import Trajectory, ease
-from drillyard.dmp.verify import NoPlanError, Reason, check_fixed_points, verified
+from drillyard.dmp.verify import Motion, check_fixed_points, verified
 from drillyard.files import make_folder
 from drillyard.rates import text_table
 
@@ -74,15 +75,15 @@ def best_fixed(setup: Setup, preset: str) -> Fixed:
     for candidate in candidates:
         if candidate.dangers.max() < 3 * search.body.margin:
             with contextlib.suppress(NoPlanError):
-                path = verified(search, candidate).path
-                return Fixed(distance(path, setup.shown), float(candidate.strength), path)
+                motion = verified(search, candidate)
+                return Fixed(distance(motion, setup.shown), float(candidate.strength), motion.path)
     raise NoPlanError(Reason.NO_SAFE_PATH, "no fixed λ is safe")
 
 
-def distance(path: Trajectory, shown: Trajectory) -> float:
+def distance(motion: Motion | Plan, shown: Trajectory) -> float:
     """The paper's sum of distances from the demonstration, as a mean over the samples."""
-    wanted = shown.at(path.times * shown.duration / path.duration).positions
-    return float(np.linalg.norm(path.positions - wanted, axis=1).mean())
+    wanted = shown.at(motion.shares * shown.duration).positions
+    return float(np.linalg.norm(motion.path.positions - wanted, axis=1).mean())
 
 
 def tracking(setup: Setup, seed: int, picture: Path) -> dict[str, Any]:
@@ -96,7 +97,7 @@ def tracking(setup: Setup, seed: int, picture: Path) -> dict[str, Any]:
             "fixed_strength": fixed[preset].strength,
             "fixed_distance": fixed[preset].distance,
             "strength": result.strength,
-            "distance": (learned := distance(result.path, setup.shown)),
+            "distance": (learned := distance(result, setup.shown)),
             "closer": 1 - learned / fixed[preset].distance,
         }
         for preset, result in plans.items()

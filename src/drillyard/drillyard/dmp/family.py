@@ -1,10 +1,13 @@
 """The paths that PI² chooses among: a DMP whose weights and steering strength are parameters."""
 
+import copy
+
 import numpy as np
 from scipy.interpolate import BSpline
 
 from drillyard.dmp.basis import basis_of
 from drillyard.dmp.geometry import progress
+from drillyard.dmp.planes import Plane
 from drillyard.dmp.rollouts import Steering, roll_out
 from drillyard.dmp.settings import PlanSettings
 from drillyard.dmp.task import Task, in_space
@@ -63,6 +66,13 @@ class Family:
             self._use_bumps(bumps, task, None if settings.pin_via_points else gaps[:-1] / task.size)
         self._frames = self._frames * task.size * (np.arange(3) < task.dimensions)
         self.steering = _steering(task, self.reference, settings)
+        self.plane: Plane | None = None
+
+    def within(self, plane: Plane) -> "Family":
+        """The same family, but its paths leave the reference only along `plane`."""
+        flat = copy.copy(self)
+        flat.plane = plane
+        return flat
 
     def paths(self, shape: np.ndarray, strengths: np.ndarray) -> np.ndarray:
         """Positions (steps + 1, 3, batch), which end on the goal and meet any pinned via points."""
@@ -76,6 +86,10 @@ class Family:
         paths += self.start[:, None]
         misses = self.misses(paths)[self._pinned].reshape(-1, scratch.shape[1])
         paths -= np.dot(self._benders[:, self._pinned], misses, out=scratch).reshape(paths.shape)
+        if self.plane:
+            normal = self.plane.normal
+            heights = normal @ paths - (self.reference @ normal)[:, None]
+            paths -= normal[:, None] * heights[:, None]
         return paths
 
     def misses(self, paths: np.ndarray) -> np.ndarray:

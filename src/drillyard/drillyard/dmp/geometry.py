@@ -3,7 +3,12 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from drillyard.dmp.planes import Plane, plane_of
 from drillyard.dmp.trajectory import ease, size_of
+
+# In a plane steeper than this, a path has an upper side, which it keeps when it is reversed.
+STEEP = np.radians(30)
+LEVEL = np.array([1.0, 1.0, 0.0])
 
 
 def carried(path: np.ndarray, chord: np.ndarray, similar: bool = True) -> np.ndarray:
@@ -11,6 +16,7 @@ def carried(path: np.ndarray, chord: np.ndarray, similar: bool = True) -> np.nda
 
     If `similar`, it is turned and scaled as a whole, as its own chord is. The nearer it is to a closed loop,
     the less its chord says about it, so the more it is only sheared, in step with the distance travelled.
+    A flat path stays in its plane if `chord` does.
     """
     old, size = path[-1], size_of(path)
     if np.array_equal(old, chord):
@@ -18,12 +24,57 @@ def carried(path: np.ndarray, chord: np.ndarray, similar: bool = True) -> np.nda
     trust = float(ease((np.linalg.norm(old) / size - 0.25) / 0.5)) if size and similar else 0.0
     if trust:
         scale = np.linalg.norm(chord) / np.linalg.norm(old)
-        if len(old) == 3:
-            # Turn about the vertical first, so that an arch over a table never becomes one under it.
-            level = min(np.linalg.norm(v[:2]) / (np.linalg.norm(v) or 1) for v in (old, chord))
-            path = _turned(path, old * [1, 1, 0], chord * [1, 1, 0], trust * float(ease(2 * level)))
-        path = _turned(path, path[-1], chord, trust) * scale**trust
+        plane = plane_of(path) if len(old) == 3 else None
+        if plane and abs(plane.normal @ (chord - old)) <= plane.tolerance:
+            path = _carried_in_plane(path, chord, plane, trust, scale**trust)
+        else:
+            if len(old) == 3:
+                # Turn about the vertical first, so that an arch over a table never becomes one under it.
+                path = _turned(path, old * LEVEL, chord * LEVEL, trust * _levelness(old, chord))
+            path = _turned(path, path[-1], chord, trust) * scale**trust
     return path + progress(path, clock=0.01)[:, None] * (chord - path[-1])
+
+
+def _carried_in_plane(
+    path: np.ndarray, chord: np.ndarray, plane: Plane, trust: float, scale: float
+) -> np.ndarray:
+    """`path` turned towards `chord` and scaled, both within `plane`."""
+    local = path @ plane.axes.T
+    flat = local[:, :2]
+    target = plane.axes[:2] @ chord
+    if plane.slope < STEEP:
+        flat = _turned(flat, flat[-1], target, trust)
+    elif flat[-1, 0] * target[0] < 0:
+        flat = flat * [np.cos(np.pi * trust * _levelness(path[-1], chord)), 1]
+    flat = _turned(flat, flat[-1], target, trust) * scale
+    return np.column_stack([flat, local[:, 2]]) @ plane.axes
+
+
+def _levelness(*chords: np.ndarray) -> float:
+    """1 if all the chords have a clear heading, falling to 0 as one of them becomes vertical."""
+    least = min(np.linalg.norm(chord[:2]) / (np.linalg.norm(chord) or 1) for chord in chords)
+    return float(ease(2 * least))
+
+
+def reoriented(quaternions: np.ndarray, first: np.ndarray, last: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """`quaternions` (samples, 4) made to begin at `first` and end at `last`, changing as `along` (samples,)
+    rises from 0 to 1.
+
+    The change at each end is a tipping, then a turn about the vertical, and the two are blended apart. So
+    where the ends are only turned about the vertical, the tool keeps its demonstrated tilt throughout.
+    """
+    shown = _rotations(quaternions)
+    changes = _rotations(np.array([first, last])) * shown[[0, -1]].inv()
+    _, _, z, w = changes.as_quat().T
+    headings = np.unwrap(2 * np.arctan2(z, w))  # The shorter way round from one to the other.
+    tips = (_about_vertical(-headings) * changes).as_rotvec()
+    blend = np.column_stack([1 - along, along])
+    turned = _about_vertical(blend @ headings) * Rotation.from_rotvec(blend @ tips) * shown
+    return np.roll(turned.as_quat(), 1, axis=-1)
+
+
+def _about_vertical(angles: np.ndarray) -> Rotation:
+    return Rotation.from_rotvec(np.outer(angles, [0, 0, 1]))
 
 
 def progress(path: np.ndarray, clock: float) -> np.ndarray:
@@ -65,11 +116,15 @@ def from_tangent(vectors: np.ndarray, anchor: np.ndarray) -> np.ndarray:
 
 
 def matrices_of(quaternions: np.ndarray) -> np.ndarray:
-    return Rotation.from_quat(np.roll(quaternions, -1, axis=-1)).as_matrix()
+    return _rotations(quaternions).as_matrix()
 
 
 def quaternions_of(matrices: np.ndarray) -> np.ndarray:
     return np.roll(Rotation.from_matrix(matrices).as_quat(), 1, axis=-1)
+
+
+def _rotations(quaternions: np.ndarray) -> Rotation:
+    return Rotation.from_quat(np.roll(quaternions, -1, axis=-1))
 
 
 def _left_product(quaternion: np.ndarray) -> np.ndarray:

@@ -17,7 +17,9 @@ from drillyard.dmp.task import Task
 from drillyard.files import atomic_write
 
 OBSTACLE_COLOUR = "tab:red"
+MESH_COLOUR = "#ed9e9e"  # The same, as faint but opaque, since faces overlap.
 MAX_DRAWN_POINTS = 4000
+MAX_DRAWN_FACES = 20_000
 MAX_DRAWN_SAMPLES = 2000
 ARM_MOMENTS = 5
 # The axes that each view shows.
@@ -50,7 +52,7 @@ def draw_paths(axes: Axes, plan: Plan, view: str = "from above") -> None:
 
 
 def arm_figure(plan: Plan, arm: Arm, joints: np.ndarray) -> Figure:
-    """The arm at a few moments, and each joint's angle and share of its speed limit."""
+    """The arm at a few moments, and each joint's angle and shares of its speed and acceleration limits."""
     figure = Figure((13, 8))
     grid = figure.add_gridspec(2, 6, height_ratios=[3, 2], left=0.06, right=0.88, top=0.95, bottom=0.07)
     grid.update(wspace=0.75, hspace=0.25)
@@ -64,15 +66,19 @@ def arm_figure(plan: Plan, arm: Arm, joints: np.ndarray) -> Figure:
             axes.add_collection(PolyCollection(list(_outlines(capsules, shown)), color=colour, linewidth=0))
         axes.plot(*plan.path.positions[::every, shown].T, color="black")
         _draw_scene(axes, plan.task, view, margin=0.05 * arm.reach)
-    angles, speeds = figure.add_subplot(grid[1, :3]), figure.add_subplot(grid[1, 3:])
-    times = plan.path.times
-    angles.plot(times[::every], joints[::every])
+    angles, speeds, accelerations = (figure.add_subplot(grid[1, first : first + 2]) for first in (0, 2, 4))
+    times = plan.path.times[::every]
+    lines = angles.plot(times, joints[::every])
     angles.set(xlabel="time (s)", ylabel="joint position (rad)")
-    shares = np.abs(np.gradient(joints, times, axis=0)) / arm.max_speed
-    lines = speeds.plot(times[::every], 100 * shares[::every])
-    speeds.set(xlabel="time (s)", ylabel="speed (% of the limit)", ylim=(0, 100))
+    for axes, name, values, limits in (
+        (speeds, "speed", plan.velocities, arm.max_speed),
+        (accelerations, "acceleration", plan.accelerations, arm.acceleration_limits),
+    ):
+        assert values is not None
+        axes.plot(times, 100 * np.abs(values[::every]) / limits)
+        axes.set(xlabel="time (s)", ylabel=f"{name} (% of the limit)", ylim=(0, 100))
     names = [name.replace("$", r"\$") for name in arm.joint_names]
-    speeds.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    accelerations.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return figure
 
 
@@ -115,6 +121,11 @@ def _draw_scene(axes: Axes, task: Task, view: str, margin: float) -> None:
     ]
     patches = PatchCollection(solids, color=OBSTACLE_COLOUR, alpha=0.45, linewidth=0)
     axes.add_collection(patches, autolim=False)
+    for mesh in obstacles.meshes:
+        faces = mesh.triangles[:: _stride(len(mesh.triangles), MAX_DRAWN_FACES)][..., shown]
+        axes.add_collection(
+            PolyCollection(list(faces), color=MESH_COLOUR, linewidth=0.5, zorder=0), autolim=False
+        )
     points = obstacles.points[:: _stride(len(obstacles.points), 10 * MAX_DRAWN_POINTS), shown]
     points = points[((corners[0] < points) & (points < corners[1])).all(axis=1)]
     axes.plot(*points[:: _stride(len(points), MAX_DRAWN_POINTS)].T, ".", color=OBSTACLE_COLOUR, markersize=2)

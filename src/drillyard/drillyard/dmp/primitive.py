@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
 from drillyard.dmp.basis import basis_of
-from drillyard.dmp.geometry import carried, from_tangent, to_tangent
+from drillyard.dmp.geometry import carried, from_tangent, progress, reoriented, to_tangent
 from drillyard.dmp.trajectory import MAX_COORDINATE, MAX_DURATION, Trajectory, read_demonstration, size_of
 from drillyard.errors import InputError
 from drillyard.files import read_bytes, write_text
@@ -22,6 +22,7 @@ MIN_BASES, MAX_BASES = 5, 500
 FIT_TOLERANCE = 0.002  # Root-mean-square error, as a share of the motion's size.
 # Multiples of that: the most bases are slow, so only a worse fit tries them; one still worse is refused.
 POOR_FIT, USELESS_FIT = 2, 25
+EVEN_SAMPLES = 4 * MAX_BASES + 1
 MIN_SAMPLES, MAX_SAMPLES = 101, 2_000_000
 
 
@@ -63,16 +64,10 @@ class DMP:
         most = max(max(len(path.times) for path in paths) // 3, BASIS_COUNTS[0])
         counts = [bases] if bases else [count for count in BASIS_COUNTS if count <= most]
         duration = float(np.mean([path.duration for path in paths]))
-        even = [path.at(np.linspace(0, path.duration, 4 * MAX_BASES + 1)) for path in paths]
+        even = [path.at(np.linspace(0, path.duration, EVEN_SAMPLES)) for path in paths]
         dmp = _fit(np.mean([path.positions for path in even], axis=0), duration, counts)
         turns = [path.orientations for path in even if path.orientations is not None]
-        if not turns:
-            return dmp
-        middle = len(turns[0]) // 2
-        anchor = turns[0][middle]
-        vectors = [to_tangent(q * np.copysign(1, q[middle] @ anchor), anchor) for q in turns]
-        rotation = _fit(np.mean(vectors, axis=0), duration, counts, least_size=1.0)
-        return dataclasses.replace(dmp, rotation=rotation, anchor=anchor)
+        return dmp._with_orientations(turns, counts) if turns else dmp
 
     def adapted(
         self,
@@ -86,22 +81,20 @@ class DMP:
         """The same motion between other ends, or in another time.
 
         With `keep_shape` the path is turned and scaled as a whole. Without it each axis keeps its own
-        excursions, which suits axes of different kinds, such as joint angles.
+        excursions, which suits axes of different kinds, such as joint angles. An orientation that is turned
+        about the vertical keeps its tilt.
         """
         start, goal = _point(start, self.start, "start"), _point(goal, self.goal, "goal")
         if duration is not None and not 0 < duration <= MAX_DURATION:
             raise InputError(f"duration must be above 0 and at most {MAX_DURATION:g} s, got {duration:g}")
         path = carried(self._offsets(), goal - start, similar=keep_shape)
         weights = basis_of(len(self.weights)).fit(path)[1:]
-        rotation = self.rotation
-        if rotation is not None and self.anchor is not None:
-            ends = [rotation.start, rotation.goal]
-            for end, given in enumerate([start_orientation, goal_orientation]):
-                old = from_tangent(ends[end], self.anchor)
-                new = _point(given, old, "orientation")
-                ends[end] = to_tangent(new * np.copysign(1, new @ old), self.anchor)
-            rotation = rotation.adapted(ends[0], ends[1], duration, keep_shape=False)
-        return DMP(start, goal, weights, duration or self.duration, rotation, self.anchor)
+        duration = duration or self.duration
+        rotation = self.rotation and dataclasses.replace(self.rotation, duration=duration)
+        moved = DMP(start, goal, weights, duration, rotation, self.anchor)
+        if start_orientation is None and goal_orientation is None:
+            return moved
+        return moved._reoriented(start_orientation, goal_orientation)
 
     def at(self, shares: np.ndarray) -> Trajectory:
         """The motion at `shares` (samples,) of its duration."""
@@ -135,6 +128,34 @@ class DMP:
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise InputError(f"{path} is not a saved DMP: {problem}") from None
+
+    def _with_orientations(self, turns: Sequence[np.ndarray], counts: list[int]) -> "DMP":
+        """This motion with the mean of `turns`, each of them quaternions (samples, 4) evenly spaced in time."""
+        middle = len(turns[0]) // 2
+        anchor = turns[0][middle]
+        vectors = [to_tangent(q * np.copysign(1, q[middle] @ anchor), anchor) for q in turns]
+        rotation = _fit(np.mean(vectors, axis=0), self.duration, counts, least_size=1.0)
+        return dataclasses.replace(self, rotation=rotation, anchor=anchor)
+
+    def _reoriented(self, first: ArrayLike | None, last: ArrayLike | None) -> "DMP":
+        shown = self.at(np.linspace(0, 1, EVEN_SAMPLES))
+        if self.rotation is None or shown.orientations is None:
+            return self
+        turns = shown.orientations
+        first = _point(first, turns[0], "orientation")
+        last = _point(last, turns[-1], "orientation")
+        if not (first.any() and last.any()):
+            raise InputError("an orientation must be a quaternion of length 1")
+        # The change comes while the tool moves or turns, not while it rests.
+        poses = np.hstack([shown.positions / (size_of(shown.positions) or 1), turns])
+        turned = dataclasses.replace(
+            shown, orientations=reoriented(turns, first, last, progress(poses, 0.01))
+        )
+        new_turns = turned.checked().orientations  # With no flips of sign.
+        assert new_turns is not None
+        bases = len(self.rotation.weights)
+        counts = [bases, *(count for count in BASIS_COUNTS if bases < count < MAX_BASES)]
+        return self._with_orientations([new_turns], counts)
 
     def _offsets(self) -> np.ndarray:
         return basis_of(len(self.weights)).paths @ np.vstack([self.goal - self.start, self.weights])

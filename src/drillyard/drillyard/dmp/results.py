@@ -10,7 +10,8 @@ from drillyard.dmp.primitive import DMP
 from drillyard.dmp.tables import write_table
 from drillyard.files import make_folder
 
-FILE_NAMES = ("path.csv", "joints.csv", "dmp.json", "paths.png", "arm.png", "learning.png")
+JOINT_FILES = ("joints.csv", "velocities.csv", "accelerations.csv")
+FILE_NAMES = ("path.csv", *JOINT_FILES, "dmp.json", "paths.png", "arm.png", "learning.png")
 PREVIOUS = "previous"
 
 
@@ -27,15 +28,15 @@ def set_aside(folder: Path) -> None:
 
 
 def write_plan(folder: Path, plan: Plan, learned: DMP, with_pictures: bool = True) -> None:
-    """Write the path, the joints, the DMP `learned` from the demonstrations, and the pictures."""
+    """Write the path, the joints' motion, the DMP `learned` from the demonstrations, and the pictures."""
     make_folder(folder)
     set_aside(folder)
     arm, joints = plan.task.arm, plan.joints
     plan.path.write_csv(folder / "path.csv")
     if arm and joints is not None:
-        write_table(
-            folder / "joints.csv", ["t", *arm.joint_names], np.column_stack([plan.path.times, joints])
-        )
+        for name, values in zip(JOINT_FILES, (joints, plan.velocities, plan.accelerations), strict=True):
+            assert values is not None
+            write_table(folder / name, ["t", *arm.joint_names], np.column_stack([plan.path.times, values]))
     learned.save(folder / "dmp.json")
     if with_pictures:
         from drillyard.dmp import pictures
@@ -48,7 +49,10 @@ def write_plan(folder: Path, plan: Plan, learned: DMP, with_pictures: bool = Tru
 
 def summary(plan: Plan) -> dict[str, Any]:
     """A plan's figures, in metres and seconds, as plain values for JSON."""
+    arm = plan.task.arm
     return {
+        "tool": arm.tool_name if arm else None,
+        "limits_source": arm.limits_source if arm else None,
         "duration": plan.path.duration,
         "slowed_by": plan.path.duration / plan.task.dmp.duration,
         "samples": len(plan.path.times),

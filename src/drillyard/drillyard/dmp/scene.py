@@ -4,10 +4,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pydantic
+import yaml
 
+from drillyard.arm.naming import anchored
 from drillyard.dmp.trajectory import MAX_DURATION
+from drillyard.errors import InputError
+from drillyard.files import read_bytes
 from drillyard.settings import REQUIRED, as_dict, build, normal_key, setting, settings
-from drillyard.yaml_files import read_yaml
+from drillyard.yaml_files import MAX_MEGABYTES, read_yaml
 
 MAX_LENGTH = 1e6  # m
 MAX_OBSTACLES = 10_000
@@ -15,6 +19,15 @@ MAX_VIA_POINTS = 100
 
 Length = Annotated[float, pydantic.Field(ge=-MAX_LENGTH, le=MAX_LENGTH)]
 Point = Annotated[tuple[Length, ...], pydantic.Field(min_length=2, max_length=3)]
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is blank; give it a value, or leave the key out")
+    return text
+
+
+Name = Annotated[str, pydantic.AfterValidator(_not_blank)]
 
 
 @settings
@@ -39,7 +52,7 @@ class Box:
 class Obstacle:
     sphere: Sphere | None = setting(None, "A sphere, or a circle in a plane.")
     box: Box | None = setting(None, "A box, or a rectangle in a plane.")
-    cloud: str | None = setting(None, "A PCD, PLY or CSV file of points.")
+    cloud: Name | None = setting(None, "A PCD, PLY or CSV file of points, or a mesh, which is a solid.")
 
     def __post_init__(self) -> None:
         if [self.sphere, self.box, self.cloud].count(None) != 2:
@@ -54,10 +67,13 @@ class ViaPoint:
 
 @settings
 class Scene:
-    robot: str | None = setting(
-        None, "panda, zu7, youbot, or a URDF or MJCF file. Without one, a point moves."
+    robot: Name | None = setting(
+        None, "panda, zu7, youbot, or a URDF, xacro or MJCF file. Without one, a point moves."
     )
-    tool: str | None = setting(None, "The robot's link or site that follows the path.")
+    tool: Name | None = setting(None, "The robot's link or site that follows the path.")
+    joint_limits: Name | None = setting(
+        None, "MoveIt's joint_limits.yaml for the robot; by default one is looked for near its model."
+    )
     clearance: float | None = setting(
         None,
         "Distance to keep: by default 0.02, or with no robot 4% of the motion's size if less.",
@@ -102,14 +118,32 @@ class Scene:
 def read_scene(path: Path | str) -> Scene:
     """The scene in a YAML file. Files that it names are found from its own folder."""
     path = Path(path)
-    # A list whose every entry is commented out reads as null.
-    given = {
-        key: value
-        for key, value in read_yaml(path).items()
-        if value is not None or normal_key(key) == "table"
-    }
+    given = read_yaml(path)
+    if not given:
+        raise InputError(f"{path} is empty; to move a bare point among no obstacles, give no scene")
+    _refuse_blanks(given, path)
     keys = as_dict(build(Scene, given, source=path))
-    for holder, key in [(keys, "robot"), *((obstacle, "cloud") for obstacle in keys["obstacles"])]:
-        if holder[key] and Path(holder[key]).suffix:
+    if keys["robot"]:
+        keys["robot"] = anchored(keys["robot"], path.parent)
+    for holder, key in [(keys, "joint_limits"), *((obstacle, "cloud") for obstacle in keys["obstacles"])]:
+        if holder[key]:
             holder[key] = str(path.parent / Path(holder[key]).expanduser())
     return build(Scene, keys)
+
+
+def _refuse_blanks(given: dict[str, Any], path: Path) -> None:
+    """A value that was left out of `path`, whose content is `given`, would drop what it stood for unseen.
+
+    YAML reads a blank as null, so only the text tells `table:` from the deliberate `table: null`.
+    """
+    last_key = ""
+    for event in yaml.parse(read_bytes(path, MAX_MEGABYTES), yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            if not event.value.strip():
+                line = event.start_mark.line + 1 if event.start_mark else "?"
+                raise InputError(
+                    f"{path}, line {line}: there is a blank after {last_key[:40]!r}; fill it in, or remove it"
+                )
+            last_key = event.value
+    if any(normal_key(key) == "robot" and value is None for key, value in given.items()):
+        raise InputError(f"{path}: robot is null; name one or, to move a bare point, leave the key out")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 import reprlib
 from collections.abc import Sequence
@@ -9,20 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
+from drillyard.dmp.headings import Heading, heading_of, is_row_of_units, scales
 from drillyard.errors import InputError
 from drillyard.files import read_bytes, write_text
 
 MAX_MEGABYTES = 256
 MAX_TITLE_LINES = 100
 DELIMITERS = ";\t,| "
-UNITS = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "m": 1, "cm": 1e-2, "mm": 1e-3}
-_HEADING = re.compile(r"(?P<name>.*?)(?:\s*[(\[](?P<unit>.*)[)\]]|[ _/](?P<suffix>" + "|".join(UNITS) + "))?")
 _COMMENT = re.compile(r"#(?![A-Z/0#]+[!?]?$)")  # But not a spreadsheet's error, such as #DIV/0!
-_SPELLINGS = {
-    r"time|timestamp|stamp": "t",
-    r"(?:pose)?(?:p|pos|position)([xyz])": r"\1",
-    r"(?:pose)?(?:quat|quaternion|orientation)([wxyz])": r"q\1",
-}
+
+_log = logging.getLogger(__name__)
 
 
 def read_table(
@@ -31,40 +28,43 @@ def read_table(
     """The named columns, in metres and seconds, and each row's line number. Empty cells read as NaN.
 
     A table with no header may have any of `bare_widths` columns, in the order `required`, then `optional`.
+    A notice names the columns that are not used.
     """
     lines = read_bytes(path, MAX_MEGABYTES).decode("utf-8-sig", errors="replace").splitlines()
     known = [*required, *optional]
     try:
         skipped, delimiter, header = _find_header(lines, required, known, bare_widths)
-        numbers, rows = [], []
+        headings = [heading_of(text) for text in header]
+        numbers: list[int] = []
+        rows: list[list[str]] = []
         for number, row in enumerate(_split(lines[skipped:], delimiter), skipped + 1):
-            if any(row) and not _COMMENT.match(row[0]):
+            is_units = not rows and is_row_of_units(row, headings)
+            if any(row) and not is_units and not _COMMENT.match(row[0]):
                 if len(row) < len(header) or any(row[len(header) :]):
                     raise InputError(
                         f"row {number} has {len(row)} values, but there are {len(header)} columns"
                     )
                 numbers.append(number)
                 rows.append(row)
-        units = [cell.strip("()[] -").lower() for cell in rows[0]] if rows else []
-        if any(unit in UNITS for unit in units):
-            header = [f"{name} ({unit})" if unit else name for name, unit in zip(header, units, strict=False)]
-            del numbers[0], rows[0]
         if not rows:
             raise InputError("there are no rows of numbers")
-        columns = {}
-        for index, heading in enumerate(header):
-            name, unit = _name_and_unit(heading)
+        preamble = [line for number, line in enumerate(lines[: numbers[0] - 1], 1) if number != skipped]
+        sizes = scales(headings, *_units_and_remarks(preamble, delimiter, headings))
+        columns, unused = {}, []
+        for index, (name, _) in enumerate(headings):
+            cells = [row[index] for row in rows]
             if name in columns:
                 raise InputError(f"there are two columns for {name}")
             if name in known:
-                if unit and (unit not in UNITS or (unit[-1] == "m") == (name == "t")):
-                    raise InputError(
-                        f"column {heading!r} must be in {'seconds' if name == 't' else 'metres'}"
-                    )
-                columns[name] = _numbers([row[index] for row in rows], numbers, name) * UNITS.get(unit, 1)
-        return columns, np.array(numbers)
+                columns[name] = _numbers(cells, numbers, name) * sizes.get(name, 1)
+            elif header[index] or any(cells):
+                unused.append(reprlib.repr(header[index]) if header[index] else f"number {index + 1}")
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
+    if unused:
+        subject = f"the column {unused[0]} is" if len(unused) == 1 else f"the columns {', '.join(unused)} are"
+        _log.warning("%s: %s not used; only %s are.", path, subject, ", ".join(columns))
+    return columns, np.array(numbers)
 
 
 def write_table(path: Path, header: Sequence[str], rows: np.ndarray) -> None:
@@ -80,6 +80,20 @@ def _split(lines: Sequence[str], delimiter: str) -> list[list[str]]:
     return list(csv.reader(stripped, delimiter=delimiter, skipinitialspace=True))
 
 
+def _units_and_remarks(
+    lines: Sequence[str], delimiter: str, headings: Sequence[Heading]
+) -> tuple[list[list[str]], list[str]]:
+    """Sort the lines before the values, but for the header, into rows of units and free text."""
+    unit_rows, remarks = [], []
+    for line in lines:
+        cells = _split([line.lstrip("#%")], delimiter)[0]
+        if is_row_of_units(cells, headings):
+            unit_rows.append(cells)
+        else:
+            remarks.append(line)
+    return unit_rows, remarks
+
+
 def _find_header(
     lines: list[str], required: Sequence[str], known: list[str], bare_widths: Sequence[int]
 ) -> tuple[int, str, list[str]]:
@@ -88,7 +102,7 @@ def _find_header(
     for number, line in enumerate(top, 1):
         for delimiter in DELIMITERS:
             header = _split([line.lstrip("#%")], delimiter)[0]
-            if {_name_and_unit(heading)[0] for heading in header}.issuperset(required):
+            if {heading_of(heading).name for heading in header}.issuperset(required):
                 while not header[-1]:
                     header.pop()
                 return number, delimiter, header
@@ -101,16 +115,6 @@ def _find_header(
     raise InputError(
         f"found no header row with the columns {', '.join(required)} (the file must be UTF-8 text)"
     )
-
-
-def _name_and_unit(heading: str) -> tuple[str, str]:
-    parts = _HEADING.fullmatch(" ".join(heading[:100].lower().split()))
-    assert parts is not None
-    name = re.sub(r"[\W_]", "", parts["name"])
-    for pattern, usual in _SPELLINGS.items():
-        if spelled := re.fullmatch(pattern, name):
-            name = spelled.expand(usual)
-    return name, "" if name.startswith("q") else parts["unit"] or parts["suffix"] or ""
 
 
 def _numbers(cells: list[str], lines: list[int], name: str) -> np.ndarray:

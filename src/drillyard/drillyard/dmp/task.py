@@ -1,6 +1,7 @@
 """A DMP and a scene, checked against each other and put in the three dimensions that planning uses."""
 
 import dataclasses
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from drillyard.arm import Arm, Obstacles, load_arm
 from drillyard.arm.model import POINTING_DOWN, Match
-from drillyard.dmp.clouds import MAX_POINTS, filter_cloud, read_cloud
+from drillyard.arm.surfaces import Mesh
+from drillyard.dmp.clouds import MAX_POINTS, Cloud, filter_cloud, read_cloud
 from drillyard.dmp.geometry import quaternions_of
 from drillyard.dmp.primitive import DMP
 from drillyard.dmp.scene import MAX_LENGTH, Scene
@@ -16,8 +18,6 @@ from drillyard.dmp.trajectory import size_of
 from drillyard.errors import InputError
 
 DEFAULT_CLEARANCE = 0.02  # m
-# Links keep the scene's clearance from each other only up to this, since their design allows little more.
-MAX_SELF_CLEARANCE = 0.02  # m
 # Clouds are thinned into balls of this radius: in metres for a robot, else as a share of the motion's size.
 GRAIN = 0.004
 HEADINGS = (0, 90, -45, 45, -90, 180)  # Degrees about the vertical, in the order in which they are tried.
@@ -47,10 +47,6 @@ class Task:
         return len(self.dmp.start)
 
     @property
-    def self_clearance(self) -> float:
-        return min(self.clearance, MAX_SELF_CLEARANCE)
-
-    @property
     def match(self) -> Match:
         """As much of the tool's pose as the arm has joints for."""
         dof = self.arm.dof if self.arm else 6
@@ -75,20 +71,29 @@ def in_space(points: ArrayLike) -> np.ndarray:
     return points if points.shape[-1] == 3 else np.concatenate([points, 0 * points[..., :1]], axis=-1)
 
 
-def prepare(dmp: DMP, scene: Scene, points: ArrayLike | None = None, arm: Arm | None = None) -> Task:
+def prepare(
+    dmp: DMP,
+    scene: Scene,
+    points: ArrayLike | None = None,
+    arm: Arm | None = None,
+    files: Mapping[str, Cloud] | None = None,
+) -> Task:
     """Load what `scene` names and adapt `dmp` to it. `points` (count, 3) join the scene's clouds.
 
-    `arm` stands for the scene's robot, if that is loaded already.
+    `arm` stands for the scene's robot and `files` for what `scene_files` gives, if those are loaded already.
     """
     dimensions = len(dmp.start)
     if dimensions not in (2, 3) or ((arm or scene.robot) and dimensions == 2):
         raise InputError(f"a plan needs x, y and, for a robot, z; the demonstration has {dimensions} axes")
-    arm = arm or (load_arm(scene.robot, scene.tool) if scene.robot else None)
+    arm = arm or (load_arm(scene.robot, scene.tool, scene.joint_limits) if scene.robot else None)
+    if not arm and (scene.tool or scene.joint_limits):
+        raise InputError(f"the scene has {'a tool' if scene.tool else 'joint_limits'}, but no robot")
     start, start_joints, first_turn = scene.start, None, None
     if arm:
         _check_units(dmp.at(np.linspace(0, 1, 50)).positions, arm, "the demonstration's positions")
     if arm and scene.start_joints is not None:
-        start_joints = _within_limits(arm, np.array(scene.start_joints))
+        start_joints = np.array(scene.start_joints)
+        arm = _standing_at(arm, start_joints)
         position, rotation = arm.tool_pose(start_joints)
         start, first_turn = tuple(position), quaternions_of(rotation)
     held = None
@@ -111,14 +116,17 @@ def prepare(dmp: DMP, scene: Scene, points: ArrayLike | None = None, arm: Arm | 
         clearance = DEFAULT_CLEARANCE if arm else min(DEFAULT_CLEARANCE, 0.04 * size)
     # Nothing that moves leaves this cube, so points outside it can be dropped.
     centre, half_side = (np.zeros(3), arm.extent) if arm else (outline[0], 4 * size)
-    cloud = scene_cloud(scene, points, dimensions)
+    files = scene_files(scene) if files is None else files
+    cloud = _all_points(files, points, dimensions)
     if arm and len(cloud):
         _check_units(cloud[:: len(cloud) // 1000 + 1], arm, "the cloud's points", beyond=15)
     kept, strays = filter_cloud(cloud, centre, half_side + clearance)
+    grain = GRAIN * (1 if arm else size)
+    meshes = _meshes(files, grain, centre, half_side + clearance, arm)
     return Task(
         dmp=dmp,
         size=max(size, 0.2 * arm.reach) if arm else size,
-        obstacles=Obstacles(*_solids(scene, dimensions), kept, grain=GRAIN * (1 if arm else size)),
+        obstacles=Obstacles(*_solids(scene, dimensions), kept, grain, meshes),
         strays=strays,
         clearance=clearance,
         via_shares=via_shares,
@@ -142,13 +150,15 @@ def _check_units(positions: np.ndarray, arm: Arm, what: str, beyond: float = 3) 
         )
 
 
-def _within_limits(arm: Arm, joints: np.ndarray) -> np.ndarray:
+def _standing_at(arm: Arm, joints: np.ndarray) -> Arm:
+    """The arm with its endless joints' ranges round `joints`, which must be within the other limits."""
     if len(joints) != arm.dof:
         raise InputError(f"start_joints needs {arm.dof} numbers, for {', '.join(arm.joint_names)}")
+    arm = arm.around(joints)
     for name, value, lower, upper in zip(arm.joint_names, joints, arm.lower, arm.upper, strict=True):
         if not lower <= value <= upper:
             raise InputError(f"start_joints: {name} is {value:g}, outside its limits {lower:g} to {upper:g}")
-    return joints
+    return arm
 
 
 def _via_points(scene: Scene, dmp: DMP) -> tuple[np.ndarray, np.ndarray]:
@@ -181,10 +191,29 @@ def _solids(scene: Scene, dimensions: int) -> tuple[list, list]:
     return spheres, boxes
 
 
-def scene_cloud(scene: Scene, points: ArrayLike | None = None, dimensions: int = 3) -> np.ndarray:
-    """The points (count, 3) of the scene's cloud files, and `points`."""
-    files = dict.fromkeys(obstacle.cloud for obstacle in scene.obstacles if obstacle.cloud is not None)
-    clouds = [_placed(read_cloud(Path(name)), dimensions, f"each point of {name}") for name in files]
+def scene_files(scene: Scene) -> dict[str, Cloud]:
+    """What each of the scene's cloud files holds."""
+    names = dict.fromkeys(obstacle.cloud for obstacle in scene.obstacles if obstacle.cloud is not None)
+    return {name: read_cloud(Path(name)) for name in names}
+
+
+def _meshes(
+    files: Mapping[str, Cloud], grain: float, centre: np.ndarray, half_side: float, arm: Arm | None
+) -> list[Mesh]:
+    """The files' faces, covered within the cube that nothing leaves. An arm keeps to the ball inside it."""
+    meshes = []
+    for name, (_, triangles) in files.items():
+        if len(triangles):
+            mesh = Mesh.covered(triangles, grain, centre, half_side * (1 if arm else np.sqrt(3)))
+            if arm and not len(mesh.balls) and not mesh.encloses(centre):
+                _check_units(triangles[:, 0], arm, f"the corners of {name}", beyond=15)
+            meshes.append(mesh)
+    return meshes
+
+
+def _all_points(files: Mapping[str, Cloud], points: ArrayLike | None, dimensions: int) -> np.ndarray:
+    """The files' lone points and `points`, as one cloud (count, 3)."""
+    clouds = [_placed(file.points, dimensions, f"each point of {name}") for name, file in files.items()]
     if points is not None and np.size(points):
         clouds.append(_placed(np.atleast_2d(points), dimensions, "each point"))
     if sum(map(len, clouds)) > MAX_POINTS:

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+import trimesh
 from scipy.spatial import KDTree
 
 from drillyard.arm import Obstacles
+from drillyard.arm.surfaces import Mesh
 from drillyard.errors import InputError
 
 
@@ -48,3 +50,38 @@ def test_distance_from_a_thinned_cloud_does_not_vary_with_the_horizon():
         rng.uniform(-0.3, 0, (500, 3)),
     )
     assert obstacles.distance(probes, horizon=0.2) == pytest.approx(obstacles.distance(probes).clip(max=0.2))
+
+
+def test_a_meshs_balls_cover_its_faces_closely():
+    rng = np.random.default_rng(0)
+    triangles = rng.normal(size=(60, 3, 3)) * 10 ** rng.uniform(-3, -0.7, (60, 1, 3))
+    triangles[0] = 0.01  # A point,
+    triangles[1, 2] = triangles[1, 1]  # and a line.
+    for triangle in triangles:
+        mesh = Mesh.covered([triangle], 0.004, [0, 0, 0], 10)
+        on_face = rng.dirichlet([0.3] * 3, 300) @ triangle
+        assert Obstacles(meshes=[mesh], grain=0).distance(on_face).max() <= 1e-12
+        nearest = trimesh.triangles.closest_point(
+            np.tile(triangle, (len(mesh.balls), 1, 1)), mesh.balls[:, :3]
+        )
+        assert np.nan_to_num(np.linalg.norm(nearest - mesh.balls[:, :3], axis=1)).max() <= 0.004
+        assert mesh.balls[:, 3].max() <= 0.004
+
+
+def test_only_the_part_of_a_vast_floor_that_is_in_reach_is_covered():
+    floor = Mesh.covered([[[-900, -900, 0], [900, -900, 0], [0, 900, 0]]], 0.004, [3, 2, 0.1], 0.5)
+    assert len(floor.balls) < 40_000
+    assert Obstacles(meshes=[floor]).distance([3.4, 2, 0.1]) == pytest.approx(0.098, abs=0.003)
+
+
+def test_the_inside_of_a_mesh_does_not_depend_on_how_its_faces_are_turned():
+    ring = trimesh.creation.torus(1, 0.3).triangles.copy()
+    ring[::3] = ring[::3, ::-1]
+    cube = trimesh.creation.box().triangles
+    for triangles, inside, outside in (
+        (ring, [1, 0, 0], [0, 0, 0]),
+        ([*cube, *cube + 0.2], [0, 0, 0], [1, 0, 0]),
+    ):
+        obstacles = Obstacles(meshes=[Mesh.covered(triangles, 0.1, [0, 0, 0], 2)])
+        assert obstacles.meshes_enclose(inside)
+        assert not obstacles.meshes_enclose(outside)

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +32,29 @@ def test_the_example_gives_a_path_joints_and_pictures(plan):
     assert list(path[-1])[1:] == pytest.approx([0.4, -0.4, 0.3])
     for name in ("paths", "arm", "learning"):
         assert np.ptp(Image.open(f"out/{name}.png").convert("L")) > 200
+
+
+def test_velocities_and_accelerations_are_written_beside_the_joints(plan):
+    plan(DEMO, "--scene", SCENE, "--out", "out", "--no-pictures")
+    joints, velocities, accelerations = (
+        np.loadtxt(f"out/{name}.csv", delimiter=",", skiprows=1)
+        for name in ("joints", "velocities", "accelerations")
+    )
+    assert (joints[:, 0] == accelerations[:, 0]).all()
+    assert velocities[:, 1:] == pytest.approx(np.gradient(joints[:, 1:], 0.01, axis=0), abs=0.01)
+    assert accelerations[1:-1, 1:] == pytest.approx(np.diff(joints[:, 1:], 2, axis=0) / 0.01**2, abs=0.3)
+
+
+def test_the_command_names_the_tool_and_the_columns_that_it_does_not_use(tmp_path):
+    header, *rows = DEMO.read_text().splitlines()
+    (tmp_path / "demo.csv").write_text("\n".join([f"{header},gripper", *(f"{row},0.04" for row in rows)]))
+    (tmp_path / "scene.yaml").write_text("robot: panda\ntool: panda_hand")
+    command = [Path(sys.executable).with_name("drillyard"), "plan", "demo.csv", "--scene", "scene.yaml"]
+    ended = subprocess.run(
+        [*command, "--out", "out", "--no-pictures"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "the column 'gripper' is not used" in ended.stderr
+    assert "The tool's frame is 'panda_hand'" in ended.stdout
 
 
 def test_a_spreadsheets_copy_and_a_saved_dmp_give_the_same_plan(plan):

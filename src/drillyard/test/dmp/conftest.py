@@ -1,8 +1,17 @@
+import logging
+
 import numpy as np
 import pytest
 
 from drillyard.dmp import Trajectory
 from drillyard.dmp.trajectory import ease
+
+
+@pytest.fixture
+def caplog(caplog, monkeypatch):
+    """pytest's own, which would hear nothing once a command has run in this process."""
+    monkeypatch.setattr(logging.getLogger("drillyard"), "propagate", True)
+    return caplog
 
 
 @pytest.fixture

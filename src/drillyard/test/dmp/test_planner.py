@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from drillyard.arm import load_arm
-from drillyard.dmp import NoPlanError, PlanSettings, Reason, Scene, Trajectory, plan
+from drillyard.dmp import NoPlanError, PlanSettings, Reason, Scene, Trajectory, plan, read_scene
 from drillyard.errors import InputError
 
 ON_THE_SWEEP = {"sphere": {"center": [0.45, 0, 0.3], "radius": 0.05}}
@@ -128,6 +128,50 @@ def test_the_plan_begins_at_the_given_joints(sweep):
     assert result.velocities[[0, -1]] == pytest.approx(0)
 
 
+CRANE = """<robot name="crane">
+  <link name="base"/> <link name="mast"/> <link name="boom"/> <link name="jib"/> <link name="tool0"/>
+  <joint name="slew" type="continuous"> <parent link="base"/> <child link="mast"/>
+    <origin xyz="0 0 0.4"/> <axis xyz="0 0 1"/> <limit velocity="2" effort="9"/> </joint>
+  <joint name="luff" type="revolute"> <parent link="mast"/> <child link="boom"/>
+    <origin xyz="0.1 0 0"/> <axis xyz="0 1 0"/> <limit lower="-2" upper="2" velocity="2" effort="9"/> </joint>
+  <joint name="bend" type="revolute"> <parent link="boom"/> <child link="jib"/>
+    <origin xyz="0.3 0 0"/> <axis xyz="0 1 0"/> <limit lower="-2" upper="2" velocity="2" effort="9"/> </joint>
+  <joint name="tip" type="fixed"> <parent link="jib"/> <child link="tool0"/> <origin xyz="0.3 0 0"/> </joint>
+</robot>"""
+
+
+@pytest.mark.parametrize("slew", [7.0, -40.0])
+def test_an_endless_joint_starts_where_it_stands(tmp_path, shown, slew):
+    (tmp_path / "crane.urdf").write_text(CRANE)
+    dip = shown(lambda s: (0.5, 0.05 * np.sin(np.pi * s), 0.4 - 0.1 * np.sin(np.pi * s)))
+    start = (slew, -0.6, 1.2)
+    position = load_arm(tmp_path / "crane.urdf").tool_pose(start)[0]
+    result = plan(dip, Scene(robot=str(tmp_path / "crane.urdf"), start_joints=start, goal=tuple(position)))
+    assert result.joints[0] == pytest.approx(start)
+    assert np.abs(result.joints[:, 0] - slew).max() < 0.2
+
+
+def test_a_scene_can_name_moveits_limits(tmp_path, sweep):
+    slow = {"has_acceleration_limits": True, "max_acceleration": 0.1}
+    limits = json.dumps({"joint_limits": dict.fromkeys(load_arm("panda").joint_names, slow)})
+    (tmp_path / "slow.yaml").write_text(limits)
+    (tmp_path / "scene.yaml").write_text("robot: panda\njoint_limits: slow.yaml")
+    result = plan(sweep, read_scene(tmp_path / "scene.yaml"))
+    assert 0.05 < np.abs(result.accelerations).max() <= 0.1
+
+
+def test_the_arms_links_need_not_keep_the_obstacles_clearance_from_each_other(shown):
+    arm = load_arm("panda")
+    folded = np.linspace([0, -0.3, 0, -2.6, 0, 1.9, 0.8], [0, -0.3, 0, -3.0, 0, 1.2, 0.8], 400)
+    start = folded[(arm.clearance(folded, table=None).itself < 0.018).argmax()]
+    assert 0.005 < arm.clearance(start, table=None).itself < 0.018
+    x, y, z = arm.tool_pose(start)[0]
+    away = shown(lambda s: (x + 0.2 * s, y, z + 0.1 * s))
+    result = plan(away, Scene(robot="panda", start_joints=tuple(start), clearance=0.03))
+    assert result.clearance >= 0.03
+    assert arm.clearance(result.joints).itself.min() > 0.003
+
+
 def test_a_hasty_demonstration_is_slowed(sweep):
     result = plan(Trajectory(sweep.times / 20, sweep.positions), Scene(robot="panda"))
     assert 0.85 < (np.abs(result.velocities) / load_arm("panda").max_speed).max() <= 1
@@ -145,7 +189,7 @@ def test_a_hasty_demonstration_is_slowed(sweep):
         ({"goal": [0.45, -0.4, 0.01]}, Reason.IN_COLLISION, "the table"),
         ({"duration": 0.2}, Reason.TOO_FAST, "speed limit"),
         (
-            {"obstacles": [{"box": {"center": [1.2, 0, 1], "size": [2, 0.01, 2]}}], "clearance": 0.03},
+            {"obstacles": [{"box": {"center": [1.165, 0, 1], "size": [2, 0.01, 2]}}], "clearance": 0.03},
             Reason.NO_SAFE_PATH,
             "an obstacle",
         ),

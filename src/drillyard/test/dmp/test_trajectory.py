@@ -22,6 +22,17 @@ def read(tmp_path):
         "\ufeffPouring, take 2\n\nY,T,X\n\n0.2,0,0.1\n,,\n-0.4,0.5,0.3\n\n",
         "Time (ms)\tX [cm]\tY [mm]\tnote\n0\t10\t200\tgo\n500\t30\t-400\t\n",
         "t,x,y\ns,cm,cm\n0,10,20\n0.5,30,-40\n",
+        "t,x,y\nSeconds,Meters,metres\n0,0.1,0.2\n0.5,0.3,-0.4\n",
+        "t;x;y;force\n[µs];[millimetres];(cm);N\n0;100;20;1\n500000;300;-40;2\n",
+        "t (s),x (m),y (m)\nsec.,m,m\n0,0.1,0.2\n0.5,0.3,-0.4\n",
+        "t,x,y\n# msec,mm,mm\n0,100,200\n500,300,-400\n",
+        "ms,mm,mm\nt,x,y\n0,100,200\n500,300,-400\n",
+        "t,x,y\n-,in mm,in mm\n0,100,200\n0.5,300,-400\n",
+        "time_in_milliseconds,xmm,Y / cm\n0,100,20\n500,300,-40\n",
+        "t_min,x_in,y (ft)\n0,3.937008,0.656168\n0.00833333333,11.811024,-1.312336\n",
+        "Take 2,Length Units,Millimeters\nt,x,y\n0,100,200\n0.5,300,-400\n",
+        "# Positions in cm\nt,x,y\n0,10,20\n0.5,30,-40\n",
+        "Period (ms): 500\nTable height in mm = 700\nt,x,y\n0,0.1,0.2\n0.5,0.3,-0.4\n",
         "# t x y\n7 0.1 0.2\n# halfway\n7.5 0.3 -0.4\n",
         '"t","x","y"\n"0","0,1","0,2"\n"0,5","0,3","-0,4"\n',
         "0,0.1,0.2\n0,0.1,0.2\n0.5,0.3,-0.4\n",
@@ -45,7 +56,11 @@ def test_files_as_people_save_them(read, text):
         ("t,x,y,qw\n0,0,0,1\n1,1,1,1\n", "needs all of the columns"),
         ("t,x,y,z,qw,qx,qy,qz\n0,0,0,0,1,0,0,0\n1,1,1,1,0,0,0,0\n", "row 3: the quaternion's length"),
         ("t,x,y\n0,0,0\n2e9,1,1\n", "is its time in seconds"),
-        ("t,x (in),y\n0,0,0\n1,1,1\n", "must be in metres"),
+        ("t,x (px),y\n0,0,0\n1,1,1\n", "must be in metres"),
+        ("t,x,y\ns,m,m/s\n0,0,0\n1,1,1\n", "y is in 'm/s', but must be in metres"),
+        ("t,x,y\nframes,m,m\n0,0,0\n1,1,1\n", "must be in seconds"),
+        ("t,x (m),y (m)\ns,mm,mm\n0,0,0\n1,1,1\n", "different units: m and mm"),
+        ("t,x (mm),y\n0,0,0\n1,1,1\n", "y has no unit"),
         ("t,x,y\n0,0,0\n", "at least 2 samples"),
         ("", "no header row"),
     ],
@@ -53,6 +68,18 @@ def test_files_as_people_save_them(read, text):
 def test_bad_files_name_the_row_or_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_row_of_units_may_say_anything_of_a_quaternion(read):
+    demo = read("t,x,y,z,qw,qx,qy,qz\ns,m,m,m,1,unitless,-,\n0,0,0,0,1,0,0,0\n1,1,1,1,0,1,0,0\n")
+    assert demo.orientations.tolist() == np.eye(4)[:2].tolist()
+
+
+def test_a_notice_names_each_column_that_is_not_used(read, caplog):
+    read("t,x,y,\n0,0,0,\n1,1,1,\n")
+    assert not caplog.text
+    read(",t,x,y,Gripper (m),roll\n0,0,0,0,0.04,0\n1,1,1,1,0,0\n")
+    assert "the columns number 1, 'Gripper (m)', 'roll' are not used" in caplog.text
 
 
 def test_what_is_written_reads_back(tmp_path):

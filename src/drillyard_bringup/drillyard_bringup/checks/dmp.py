@@ -68,6 +68,11 @@ def safe_joints(result: Any, obstacles: Obstacles) -> np.ndarray:
     joints, velocities = np.array([[one.positions, one.velocities] for one in points]).swapaxes(0, 1)
     assert times[0] == 0 and (np.diff(times) > 0).all() and not velocities[[0, -1]].any()
     assert np.allclose(velocities, np.gradient(joints, times, axis=0), atol=0.02)
+    accelerations = np.array([one.accelerations for one in points])
+    assert accelerations.shape == joints.shape and not accelerations[[0, -1]].any()
+    differences = np.diff(joints, 2, axis=0) / times[1] ** 2
+    assert np.allclose(accelerations[1:-1], differences, atol=1.5)
+    assert (np.abs([accelerations[1:-1], differences]) <= arm.acceleration_limits).all()
     assert (np.abs(velocities) <= arm.max_speed).all() and (joints == joints.clip(arm.lower, arm.upper)).all()
     assert arm.clearance(np.linspace(joints[:-1], joints[1:], 4), obstacles).least.min() >= 0.02
     return joints
