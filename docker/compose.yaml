@@ -16,7 +16,9 @@ services:
   train:
     <<: *drillyard
     network_mode: none  # so that a simulation cannot reach a real robot
-    environment: [DISPLAY]
+    environment:
+      - DISPLAY
+      - FASTDDS_BUILTIN_TRANSPORTS=DEFAULT  # shared memory is faster, and every node is in here
     command: ros2 launch drillyard_bringup train.launch.py stage:=${STAGE:-4}
 
   drive:

@@ -207,6 +207,8 @@ class Node(rclpy.node.Node):
             )
 
         self.wait_for(f"{peer} to answer {name}", is_settled, timeout)
+        if answer.done():
+            return True
         try:
             self.wait_for(f"{peer} to come back", lambda: answer.done() or is_offered(), RESTART_WAIT)
         except PeerError:

@@ -8,7 +8,7 @@ import sys
 
 from drillyard.errors import DrillyardError, InputError
 from drillyard.signals import stop_on_signals
-from drillyard_ros.confinement import keep_discovery_local, require_confinable, should_stay_local
+from drillyard_ros.confinement import keep_discovery_local, require_confinable, should_stay_local, why_unseen
 from drillyard_ros.launchers import Launchers
 
 
@@ -49,10 +49,13 @@ def run(node_class: str, simulation: bool = True) -> None:
 def start_ros(stay_local: bool, arguments: list[str] | None = None) -> None:
     """`rclpy.init`, by default with the program's own arguments."""
     import rclpy
+    from rclpy.logging import get_logger
     from rclpy.signals import SignalHandlerOptions
 
     if stay_local:
         require_confinable(os.environ.get("RMW_IMPLEMENTATION") or rclpy.get_rmw_implementation_identifier())
+        if reason := why_unseen():
+            get_logger("drillyard").warning(f"This node stays on this host, so {reason}.")
         keep_discovery_local()
     try:
         # rclpy's own handlers would shut down before a last zero command could go out.

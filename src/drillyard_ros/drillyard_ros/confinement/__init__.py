@@ -13,7 +13,9 @@ from drillyard.errors import InputError
 from drillyard_ros.confinement import cyclonedds
 
 FAST_DDS_PROFILE = Path(__file__).with_name("fastdds.xml")
+FAST_DDS_UDP_PROFILE = Path(__file__).with_name("fastdds_udp.xml")
 ZENOH_SESSION = Path(__file__).with_name("zenoh.json5")
+ZENOH_SCOUTING_ADDRESS = "224.0.0.224:7449"  # as in that file and in tools/env.sh
 MIDDLEWARES = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp", "rmw_cyclonedds_cpp", "rmw_zenoh_cpp")
 # Each of these could lead off the host, or override our configuration.
 _CLEARED = (
@@ -44,9 +46,11 @@ def keep_discovery_local() -> None:
     if not (is_humble and os.environ.get("RMW_IMPLEMENTATION") == "rmw_cyclonedds_cpp"):
         os.environ.pop("ROS_LOCALHOST_ONLY", None)  # Only that pair needs it to match the user's terminals.
 
-    os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = str(FAST_DDS_PROFILE)
+    wants_udp_only = os.environ.get("FASTDDS_BUILTIN_TRANSPORTS") == "UDPv4"  # as in our Docker image
+    profile = str(FAST_DDS_UDP_PROFILE if wants_udp_only else FAST_DDS_PROFILE)
+    os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = profile
     if _has_fast_dds_2():  # It reads only this name, which version 3 warns of.
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(FAST_DDS_PROFILE)
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = profile
     os.environ["SKIP_DEFAULT_XML_FILE"] = "1"  # a profile in the working folder
 
     domain = os.environ.get("ROS_DOMAIN_ID", "").strip()
@@ -54,6 +58,17 @@ def keep_discovery_local() -> None:
 
     os.environ["ZENOH_SESSION_CONFIG_URI"] = str(ZENOH_SESSION)
     os.environ["ZENOH_ROUTER_CHECK_ATTEMPTS"] = "-1"  # wait for no router
+
+
+def why_unseen() -> str:
+    """Why the user's `ros2` and RViz would not see a simulation, if so. Ask before `keep_discovery_local`."""
+    for name in ("ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE"):
+        if os.environ.get(name):
+            return f"a terminal sees it only without {name}"
+    scouts = ZENOH_SCOUTING_ADDRESS in os.environ.get("ZENOH_CONFIG_OVERRIDE", "")
+    if os.environ.get("RMW_IMPLEMENTATION") == "rmw_zenoh_cpp" and not scouts:
+        return "a terminal sees it only with the ZENOH_CONFIG_OVERRIDE in tools/env.sh"
+    return ""
 
 
 def require_confinable(middleware: str) -> None:
