@@ -18,6 +18,7 @@ from drillyard_dmp.conversions import joint_trajectory, joints_of, scene_keys
 from drillyard_dmp.display import Display
 from drillyard_dmp.joint_states import JointStates, NoStartState
 from drillyard_dmp.motions import Motions
+from drillyard_dmp.notices import library_notices
 from drillyard_dmp.senses import Senses
 from drillyard_ros.actions import Goal, GoalEnded, Goals
 from drillyard_ros.arms import base_frame
@@ -63,7 +64,8 @@ class Server(Node):
 
     def _pursue(self, goal: Goal) -> str:
         try:
-            result = self._plan(goal)
+            with library_notices() as notices:
+                result = self._plan(goal)
         except NoPlanError as error:
             self._display.fail(str(error))
             raise GoalEnded(getattr(Result, error.reason.name), str(error)) from None
@@ -80,7 +82,7 @@ class Server(Node):
         }
         self._display.finish(result)
         noise = ", near lone points of the cloud that were taken for noise" if result.ignored_strays else ""
-        return f"planned {result.path.duration:.3g} s of motion{noise}"
+        return ". ".join([f"planned {result.path.duration:.3g} s of motion{noise}", *notices])
 
     def _plan(self, goal: Goal) -> Plan:
         def on_update(update: Update) -> None:

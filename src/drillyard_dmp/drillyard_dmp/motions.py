@@ -1,10 +1,7 @@
 """The services that record, learn and store motions."""
 
-import contextlib
-import logging
 import re
-from collections.abc import Callable, Iterator
-from logging.handlers import BufferingHandler
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +18,12 @@ from drillyard.errors import DrillyardError, InputError
 from drillyard.files import make_folder
 from drillyard.settings import unknown
 from drillyard_dmp.conversions import demonstration_of, pose_row
+from drillyard_dmp.notices import library_notices
 from drillyard_dmp.recording import Recording
 from drillyard_dmp.senses import Senses
 from drillyard_ros.messages import reply_of
 from drillyard_ros.node import Node
 
-MAX_NOTICES = 10_000
 # Best effort can listen to either kind of publisher.
 POSES = QoSProfile(depth=10_000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -68,9 +65,9 @@ class Motions:
             raise InputError("give either demonstrations or files")
         path = self._free_path(request)
         if request.files:
-            with _library_notices() as notices:
+            with library_notices() as notices:
                 dmp = learn([Path(name).expanduser() for name in request.files], self._bases)
-                answer.reply.reason = " ".join(record.getMessage() for record in notices)
+            answer.reply.reason = " ".join(notices)
         else:
             shown = [self._given(message, request.with_orientation) for message in request.demonstrations]
             dmp = DMP.fit(shown, self._bases)
@@ -110,18 +107,6 @@ class Motions:
         answer.duration = dmp.duration
         answer.samples = len(shown.times)
         self._recording = Recording(self._senses)
-
-
-@contextlib.contextmanager
-def _library_notices() -> Iterator[list[logging.LogRecord]]:
-    """What the library logs meanwhile. The caller is to hear it too, since it may never see our log."""
-    library_log = logging.getLogger("drillyard")
-    handler = BufferingHandler(MAX_NOTICES)
-    library_log.addHandler(handler)
-    try:
-        yield handler.buffer
-    finally:
-        library_log.removeHandler(handler)
 
 
 def _replying(serve: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:

@@ -56,17 +56,22 @@ def _levelness(*chords: np.ndarray) -> float:
     return float(ease(2 * least))
 
 
-def reoriented(quaternions: np.ndarray, first: np.ndarray, last: np.ndarray, along: np.ndarray) -> np.ndarray:
+def reoriented(
+    quaternions: np.ndarray, first: np.ndarray, last: np.ndarray, along: np.ndarray, long_way: bool = False
+) -> np.ndarray:
     """`quaternions` (samples, 4) made to begin at `first` and end at `last`, changing as `along` (samples,)
     rises from 0 to 1.
 
     The change at each end is a tipping, then a turn about the vertical, and the two are blended apart. So
     where the ends are only turned about the vertical, the tool keeps its demonstrated tilt throughout.
+    It turns the shorter way round, unless `long_way` is set.
     """
     shown = _rotations(quaternions)
     changes = _rotations(np.array([first, last])) * shown[[0, -1]].inv()
     _, _, z, w = changes.as_quat().T
-    headings = np.unwrap(2 * np.arctan2(z, w))  # The shorter way round from one to the other.
+    headings = np.unwrap(2 * np.arctan2(z, w))
+    if long_way:
+        headings[1] -= np.copysign(2 * np.pi, headings[1] - headings[0])
     tips = (_about_vertical(-headings) * changes).as_rotvec()
     blend = np.column_stack([1 - along, along])
     turned = _about_vertical(blend @ headings) * Rotation.from_rotvec(blend @ tips) * shown

@@ -47,12 +47,13 @@ def heading_of(text: str) -> Heading:
 
 
 def is_row_of_units(cells: Sequence[str], headings: Sequence[Heading]) -> bool:
-    """Whether a row names a unit for the time or a position, and holds no number or prose for them."""
+    """Whether a row gives units for the time and the positions, or dashes, and no number or prose."""
     measured = [cell for cell, heading in zip(cells, headings, strict=False) if heading.name in QUANTITIES]
     has_number = any(re.match(r"[-+−]?[.,]?\d", cell.strip("#% ")) for cell in measured)
     is_whole = len(measured) == sum(heading.name in QUANTITIES for heading in headings)
     has_prose = any(" " in bare(cell) for cell in measured)
-    return is_whole and not has_number and not has_prose and any(map(unit_of, measured))
+    only_dashes = all(cell.strip() and not bare(cell) for cell in measured)
+    return is_whole and not has_number and not has_prose and (any(map(unit_of, measured)) or only_dashes)
 
 
 def scales(

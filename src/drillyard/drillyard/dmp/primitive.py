@@ -77,12 +77,13 @@ class DMP:
         start_orientation: ArrayLike | None = None,
         goal_orientation: ArrayLike | None = None,
         keep_shape: bool = True,
+        long_way: bool = False,
     ) -> "DMP":
         """The same motion between other ends, or in another time.
 
         With `keep_shape` the path is turned and scaled as a whole. Without it each axis keeps its own
         excursions, which suits axes of different kinds, such as joint angles. An orientation that is turned
-        about the vertical keeps its tilt.
+        about the vertical keeps its tilt; it turns the shorter way round, or the `long_way`.
         """
         start, goal = _point(start, self.start, "start"), _point(goal, self.goal, "goal")
         if duration is not None and not 0 < duration <= MAX_DURATION:
@@ -94,7 +95,7 @@ class DMP:
         moved = DMP(start, goal, weights, duration, rotation, self.anchor)
         if start_orientation is None and goal_orientation is None:
             return moved
-        return moved._reoriented(start_orientation, goal_orientation)
+        return moved._reoriented(start_orientation, goal_orientation, long_way)
 
     def at(self, shares: np.ndarray) -> Trajectory:
         """The motion at `shares` (samples,) of its duration."""
@@ -137,7 +138,7 @@ class DMP:
         rotation = _fit(np.mean(vectors, axis=0), self.duration, counts, least_size=1.0)
         return dataclasses.replace(self, rotation=rotation, anchor=anchor)
 
-    def _reoriented(self, first: ArrayLike | None, last: ArrayLike | None) -> "DMP":
+    def _reoriented(self, first: ArrayLike | None, last: ArrayLike | None, long_way: bool) -> "DMP":
         shown = self.at(np.linspace(0, 1, EVEN_SAMPLES))
         if self.rotation is None or shown.orientations is None:
             return self
@@ -148,9 +149,8 @@ class DMP:
             raise InputError("an orientation must be a quaternion of length 1")
         # The change comes while the tool moves or turns, not while it rests.
         poses = np.hstack([shown.positions / (size_of(shown.positions) or 1), turns])
-        turned = dataclasses.replace(
-            shown, orientations=reoriented(turns, first, last, progress(poses, 0.01))
-        )
+        along = progress(poses, clock=0.01)
+        turned = dataclasses.replace(shown, orientations=reoriented(turns, first, last, along, long_way))
         new_turns = turned.checked().orientations  # With no flips of sign.
         assert new_turns is not None
         bases = len(self.rotation.weights)

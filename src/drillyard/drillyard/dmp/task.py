@@ -21,6 +21,8 @@ DEFAULT_CLEARANCE = 0.02  # m
 # Clouds are thinned into balls of this radius: in metres for a robot, else as a share of the motion's size.
 GRAIN = 0.004
 HEADINGS = (0, 90, -45, 45, -90, 180)  # Degrees about the vertical, in the order in which they are tried.
+# If an end's orientation is changed by more than this, turning the other way round is tried too.
+WIDE_TURN = np.radians(120)
 MIN_VIA_GAP = 0.002  # As a share of the duration.
 
 
@@ -41,6 +43,7 @@ class Task:
     start_joints: np.ndarray | None
     held: np.ndarray | None  # The quaternion to hold, if the DMP's orientation is not followed.
     free_heading: bool  # The tool must point down, but nothing says which way it faces.
+    long_way: DMP | None  # The same motion, but its tool turns the other way round to the goal's orientation.
 
     @property
     def dimensions(self) -> int:
@@ -53,7 +56,9 @@ class Task:
         return "pose" if dof > 5 else "axis" if dof == 5 else "position"
 
     def variants(self) -> list["Task"]:
-        """This task and, where the tool's heading is free, the same with it held at other headings."""
+        """This task, and the same with the tool turning the long way round or held at other headings."""
+        if self.long_way:
+            return [self, dataclasses.replace(self, dmp=self.long_way)]
         if not self.free_heading or not self.arm or self.match != "pose":
             return [self]
         halves = np.radians(HEADINGS) / 2
@@ -103,7 +108,10 @@ def prepare(
         shown = dmp.at(np.zeros(1)).orientations
         held = quaternions_of(POINTING_DOWN) if shown is None else shown[0]
         held = held if first_turn is None else first_turn
-    dmp = dmp.adapted(start, scene.goal, scene.duration, first_turn, scene.goal_orientation)
+    ends = (start, scene.goal, scene.duration, first_turn, scene.goal_orientation)
+    learned = dmp
+    dmp = learned.adapted(*ends)
+    turns_widely = arm and held is None and _widest_change(learned, dmp) > WIDE_TURN
     via_shares, via_positions = _via_points(scene, dmp)
     outline = np.vstack([in_space(dmp.at(np.linspace(0, 1, 50)).positions), via_positions])
     size = size_of(outline)
@@ -137,7 +145,14 @@ def prepare(
         start_joints=start_joints,
         held=held,
         free_heading=dmp.rotation is None and first_turn is None,
+        long_way=learned.adapted(*ends, long_way=True) if turns_widely else None,
     )
+
+
+def _widest_change(learned: DMP, adapted: DMP) -> float:
+    """The greater of the angles by which the first and the last orientation were changed."""
+    before, after = (np.asarray(dmp.at(np.array([0.0, 1.0])).orientations) for dmp in (learned, adapted))
+    return float(2 * np.arccos(np.abs((before * after).sum(axis=1)).min().clip(max=1)))
 
 
 def _check_units(positions: np.ndarray, arm: Arm, what: str, beyond: float = 3) -> None:

@@ -107,6 +107,21 @@ def test_any_turn_about_the_vertical_keeps_the_tilt(pouring, first, last):
     assert np.abs((turned[[0, -1]] * ends).sum(axis=1)) == pytest.approx(1)
 
 
+def test_the_tool_turns_the_long_way_round_if_the_wrist_cannot_go_the_short_way(sweep):
+    arm = load_arm("panda")
+    start = (0.7, 0.1, 0.0, -2.0, 0.0, 2.1, 2.4)
+    position, rotation = arm.tool_pose(start)
+    down = quaternions_of(rotation)
+    shown = Trajectory(
+        sweep.times, position + (sweep.positions - sweep.positions[0]) / 8, np.tile(down, (200, 1))
+    )
+    result = plan(
+        shown, Scene(robot="panda", start_joints=start, goal_orientation=tuple(about_vertical(-150, down)))
+    )
+    assert result.joints[-1, 6] < start[6] - 2.5
+    assert tilts(result.path.orientations)[:, 2] == pytest.approx(-1, abs=1e-3)
+
+
 def test_the_arm_keeps_the_tilt_when_the_pour_is_turned(pouring):
     last = about_vertical(50, pouring.orientations[-1])
     result = plan(pouring, Scene(robot="panda", goal_orientation=tuple(last)))

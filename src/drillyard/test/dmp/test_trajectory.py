@@ -26,6 +26,7 @@ def read(tmp_path):
         "t;x;y;force\n[µs];[millimetres];(cm);N\n0;100;20;1\n500000;300;-40;2\n",
         "t (s),x (m),y (m)\nsec.,m,m\n0,0.1,0.2\n0.5,0.3,-0.4\n",
         "t,x,y\n# msec,mm,mm\n0,100,200\n500,300,-400\n",
+        "t,x,y\n-,-,[-]\n0,0.1,0.2\n0.5,0.3,-0.4\n",
         "ms,mm,mm\nt,x,y\n0,100,200\n500,300,-400\n",
         "t,x,y\n-,in mm,in mm\n0,100,200\n0.5,300,-400\n",
         "time_in_milliseconds,xmm,Y / cm\n0,100,20\n500,300,-40\n",
