@@ -56,6 +56,11 @@ def test_a_seized_valve_is_stuck_and_the_torque_limits_hold(system, trained):
     assert (learner.wait(), "the valve is stuck" in learner.log) == (1, True)
 
 
+def test_a_training_setting_beside_a_finished_policy_is_refused(system, trained):
+    agent = system.start("drillyard_valve", "valve_agent", policy=trained, epsilon=0.5)
+    assert (agent.wait(), "epsilon would have no effect" in agent.log) == (2, True)
+
+
 def test_a_valve_out_of_reach_is_refused(system):
     sim = system.start("drillyard_valve", "valve_sim", center=[0.6, 0.0, 0.0])
     assert (sim.wait(), "out of reach" in sim.log) == (2, True)

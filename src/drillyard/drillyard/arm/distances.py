@@ -168,7 +168,7 @@ def arm_clearance(
                     if _between_capsules(_capsule(placed, i), other_shell) < itself:
                         for j in range(first[other] + 1, first[other + 1]):
                             itself = _between_pair(placed, i, j, pairs[i, j], itself)
-                if itself < enough and len(hulls.radii):
+                if itself < enough and len(hulls.shapes):
                     gap = between_links(hulls, frames[b], link, other, max(enough, ACCURACY))
                     if gap > 0:
                         itself = max(itself, min(gap, enough))

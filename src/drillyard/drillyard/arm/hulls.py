@@ -19,31 +19,33 @@ class Hulls(NamedTuple):
     """The links' shapes, each the convex hull of some corners, widened by a radius."""
 
     corners: np.ndarray  # (count, 3), in their link's frame
-    first_corner: np.ndarray  # (shapes + 1,); shape i owns corners first_corner[i] to first_corner[i + 1]
-    radii: np.ndarray  # (shapes,)
-    first_shape: np.ndarray  # (links + 1,), likewise
+    shapes: np.ndarray  # (shapes, 4): the link, the first corner, the one after the last, and the radius
 
     @classmethod
     def of(cls, links: list[list[tuple[np.ndarray, float]]]) -> "Hulls":
         """From each link's shapes, as pairs of corners (count, 3) and a radius."""
-        shapes = [shape for link in links for shape in link]
-        return cls(
-            corners=np.vstack([np.empty((0, 3)), *(corners for corners, _ in shapes)]),
-            first_corner=np.cumsum([0, *(len(corners) for corners, _ in shapes)]),
-            radii=np.array([radius for _, radius in shapes], float),
-            first_shape=np.cumsum([0, *map(len, links)]),
-        )
+        corners = np.empty((0, 3))
+        shapes = []
+        for link, outlines in enumerate(links):
+            for points, radius in outlines:
+                shapes.append([link, len(corners), len(corners) + len(points), radius])
+                corners = np.vstack([corners, points])
+        return cls(corners, np.array(shapes, float).reshape(-1, 4))
 
 
 @kernel
 def between_links(hulls: Hulls, frames: np.ndarray, one: int, other: int, enough: float) -> float:
     """A lower bound on the gap between two links at `frames` (links, 3, 4), exact from 0 to `enough`."""
     gap = enough
-    for i in range(hulls.first_shape[one], hulls.first_shape[one + 1]):
-        corners = hulls.corners[hulls.first_corner[i] : hulls.first_corner[i + 1]]
-        for j in range(hulls.first_shape[other], hulls.first_shape[other + 1]):
-            others = hulls.corners[hulls.first_corner[j] : hulls.first_corner[j + 1]]
-            radii = hulls.radii[i] + hulls.radii[j]
+    for link, first, last, radius in hulls.shapes:
+        if link != one:
+            continue
+        corners = hulls.corners[int(first) : int(last)]
+        for other_link, other_first, other_last, other_radius in hulls.shapes:
+            if other_link != other:
+                continue
+            others = hulls.corners[int(other_first) : int(other_last)]
+            radii = radius + other_radius
             gap = min(gap, _between_hulls(corners, frames[one], others, frames[other], gap + radii) - radii)
             if gap <= 0:
                 return gap

@@ -54,11 +54,8 @@ def test_a_run_keeps_its_arm(urdf, tmp_path):
     assert jobs.evaluate(alone, 20) == scores
 
     urdf.write_text(URDF.replace("0 0 0.3", "0 0 0.1"))
-    assert (
-        jobs.evaluate(run, 20)
-        == scores
-        != jobs.evaluate(run, 20, robot=shutil.copy(urdf, urdf.with_name("new.urdf")))
-    )
+    assert jobs.evaluate(run, 20) == scores
+    assert jobs.evaluate(run, 20, robot=shutil.copy(urdf, urdf.with_name("new.urdf"))) != scores
     with pytest.raises(InputError, match="changed since this policy was trained"):
         jobs.evaluate(alone, 20)
 

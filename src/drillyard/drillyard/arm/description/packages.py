@@ -30,8 +30,10 @@ class Packages:
     """The packages that the model at `path` may refer to. The disk is searched only when need be."""
 
     def __init__(self, path: Path) -> None:
-        self.folder = path.absolute().parent
-        self._above = list(dict.fromkeys([*path.absolute().parents, *path.resolve().parents]))
+        # colcon installs files as links, and a package lies around the link as well as around its target.
+        self.folder = path.parent.resolve()
+        self._real_folder = path.resolve().parent
+        self._above = list(dict.fromkeys([self.folder, *self.folder.parents, *path.resolve().parents]))
         self.own = _package_of(self._above)
         self.used = {self.own} if self.own else set()  # its own, and those in which its meshes were found
 
@@ -60,6 +62,7 @@ class Packages:
     def _places(self, address: str) -> Iterator[Path]:
         if not address.startswith("package://"):
             address = address.removeprefix("file://")
+            yield self._real_folder / address
             yield self.folder / address
             # A file that was expanded on another computer has the paths of that one's installed packages.
             if "/share/" not in address:
