@@ -22,6 +22,10 @@ ELBOW_NOISE = 6.0  # Radians for each unit of shape noise.
 SPEED_SHARE = 0.85
 # Until this attempt, a motion that is too quick is left to the timing, which does not bend its path.
 FIRST_SPEED_ATTEMPT = 2
+# Joints that travel far cost a little. A path more than `LONG_PATH` times its size needs its travel, and is
+# charged no more for it, or the search would shrink its loops.
+RESTLESS_COST = 0.002
+LONG_PATH = 2.0
 LIMIT_MARGIN = 0.1  # rad
 # Links that come nearer to each other than this cost a little, so they do that only where the task needs it.
 LINK_COMFORT = 0.02  # m
@@ -71,6 +75,7 @@ class ArmBody:
         self.task, self.arm = task, arm
         self.samples = _samples(family, ARM_SAMPLES + 6 * attempt, task)
         self.margin = 0.006
+        self._restlessness = RESTLESS_COST * (len(self.samples) / max(family.length / LONG_PATH, 1)) ** 2
         shares = family.times[self.samples]
         self._intervals = np.diff(shares)[:, None] * task.dmp.duration
         self._rotations = matrices_of(task.orientations(shares))
@@ -123,7 +128,7 @@ class ArmBody:
         )
         crowding = (1 - np.minimum(joints - arm.lower, arm.upper - joints) / LIMIT_MARGIN).clip(0)
         efforts = 0.1 * (crowding**2).sum(axis=2) + LINK_COST * (comfort - found.itself)
-        efforts[:, 1:] += 0.002 * (steps**2).sum(axis=2) * len(self.samples) ** 2
+        efforts[:, 1:] += self._restlessness * (steps**2).sum(axis=2)
         return Judgement(dangers, efforts, joints)
 
 
