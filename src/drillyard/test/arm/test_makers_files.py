@@ -137,6 +137,13 @@ def test_a_mesh_in_any_format_gives_the_same_shape(tmp_path, name, kind):
     assert 0.085 < gap_from(arm, [0.2, 0, 0]) <= 0.1
 
 
+def test_a_flat_mesh_is_a_thin_plate(tmp_path):
+    plate = trimesh.Trimesh([[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0]], [[0, 1, 2]])
+    write(tmp_path / "a.stl", plate.export(file_type="stl"))
+    arm = load_arm(write(tmp_path / "a.urdf", ONE_LINK.format('<mesh filename="a.stl"/>', "")))
+    assert 0.085 < gap_from(arm, [0.2, 0, 0]) <= 0.1
+
+
 def test_a_dae_file_has_a_unit_and_nodes_and_may_be_flat(tmp_path):
     write(tmp_path / "a.dae", DAE)
     arm = load_arm(write(tmp_path / "a.urdf", ONE_LINK.format('<mesh filename="a.dae"/>', "")))

@@ -2,6 +2,7 @@
 
 import functools
 import io
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,7 +17,8 @@ CONVERTED = (".stl", ".dae", ".ply", ".glb", ".off")
 _READ_BY_MUJOCO = (".obj", ".msh")
 _MUJOCO_MAX_STL_FACES = 200_000
 _STL_HEADER_BYTES = 84
-_STL_FACE_BYTES = 50
+_STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+_MAX_STEM = 60
 _LEAST_THICKNESS = 1e-4  # as a share of a mesh's size; MuJoCo refuses a flat one
 
 
@@ -31,7 +33,7 @@ class Assets:
     def add_file(self, path: Path) -> str:
         """Take a file as it is, and return its new name."""
         if path not in self._names:
-            self._names[path] = self.add_content(self.read(path), path.suffix)
+            self._names[path] = self.add_content(self.read(path), path)
         return self._names[path]
 
     def add_mesh(self, path: Path) -> str:
@@ -43,13 +45,15 @@ class Assets:
             raise InputError(f"the mesh {path} must be STL, OBJ, DAE, PLY, GLB or OFF")
         if path not in self._names:
             content = self.read(path)
-            if not (suffix == ".stl" and _is_small_binary_stl(content)):
+            if not (suffix == ".stl" and _mujoco_reads_stl(content)):
                 content = _hull_as_stl(content, path)
-            self._names[path] = self.add_content(content, ".stl")
+            self._names[path] = self.add_content(content, path.with_suffix(".stl"))
         return self._names[path]
 
-    def add_content(self, content: bytes, suffix: str) -> str:
-        name = f"part{len(self.files) + 1}{suffix.lower()}"
+    def add_content(self, content: bytes, path: Path) -> str:
+        """Its name is numbered, in a way that stays the same when the gathered files are read again."""
+        stem = re.sub(r"^\d+_|[^\w-]", "", path.stem, flags=re.ASCII)[:_MAX_STEM]
+        name = f"{len(self.files) + 1}_{stem}{path.suffix.lower()}"
         self.files[name] = content
         return name
 
@@ -62,9 +66,25 @@ class Assets:
         return content
 
 
-def _is_small_binary_stl(content: bytes) -> bool:
-    faces = int.from_bytes(content[_STL_HEADER_BYTES - 4 : _STL_HEADER_BYTES], "little")
-    return 0 < faces <= _MUJOCO_MAX_STL_FACES and len(content) == _STL_HEADER_BYTES + _STL_FACE_BYTES * faces
+def _mujoco_reads_stl(content: bytes) -> bool:
+    """It must be binary, not too fine, and not flat."""
+    count = int.from_bytes(content[_STL_HEADER_BYTES - 4 : _STL_HEADER_BYTES], "little")
+    if (
+        not 0 < count <= _MUJOCO_MAX_STL_FACES
+        or len(content) != _STL_HEADER_BYTES + count * _STL_FACE.itemsize
+    ):
+        return False
+    corners = np.frombuffer(content, _STL_FACE, offset=_STL_HEADER_BYTES)["corners"].reshape(-1, 3)
+    return bool(np.isfinite(corners).all()) and not len(_thin_directions(corners))
+
+
+def _thin_directions(points: np.ndarray) -> np.ndarray:
+    """Steps (count, 3) across each direction in which the points have next to no extent."""
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1].T
+    sizes = np.ptp(centred @ axes.T, axis=0)
+    thickness = _LEAST_THICKNESS * sizes.max()
+    return thickness * axes[sizes <= thickness]
 
 
 @functools.lru_cache(maxsize=32)  # a training loads its arm several times
@@ -74,12 +94,8 @@ def _hull_as_stl(content: bytes, path: Path) -> bytes:
     from scipy.spatial import ConvexHull
 
     points = _vertices(content, path)
-    centred = points - points.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1].T
-    sizes = np.ptp(centred @ axes.T, axis=0)
-    thickness = _LEAST_THICKNESS * sizes.max()
-    for axis in axes[sizes < thickness]:
-        points = np.vstack([points - thickness * axis, points + thickness * axis])
+    for step in _thin_directions(points):
+        points = np.vstack([points - step, points + step])
     hull = ConvexHull(points)
     corners = points[hull.simplices]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])

@@ -28,7 +28,7 @@ def gather_mjcf(root: ElementTree.Element, folder: Path, assets: Assets, depth: 
             if element.tag == "model":
                 attached = ElementTree.fromstring(assets.read(path))
                 gather_mjcf(attached, path.parent, assets, depth + 1)
-                element.set(key, assets.add_content(ElementTree.tostring(attached), ".xml"))
+                element.set(key, assets.add_content(ElementTree.tostring(attached), path.with_suffix(".xml")))
                 continue
             # An asset with no name goes by its file's.
             element.attrib.setdefault("name", path.stem)
