@@ -60,8 +60,9 @@ def test_upstreams_protocol(system, sim):
     system.probe.ask(Empty, "make_environment")
     first = system.probe.ask(Dqn, "reset_environment").state
     assert first[0] >= 0.5 and first[2] == pytest.approx(2.382, abs=0.05)
-    turned = step(0)  # 1.5 rad/s for 0.2 s, and the state is the one after that
-    assert np.cos(first[1] - turned.state[1] - 0.3) == pytest.approx(1, abs=1e-3)
+    turned = step(0)  # for 0.2 s, and the state is the one after that
+    turn_rate = 1.5 * 0.2097 / 0.27  # as much of 1.5 rad/s as the outer wheel allows
+    assert np.cos(first[1] - turned.state[1] - 0.2 * turn_rate) == pytest.approx(1, abs=1e-3)
     assert turned.reward == pytest.approx(1 - 2 * abs(turned.state[1]) / np.pi, abs=1e-5)
     assert not step(5).state
 
@@ -151,12 +152,13 @@ def test_two_trainings_at_once_each_equal_the_commands(system, tmp_path):
 
 def test_the_agent_saves_when_its_peer_dies_goes_on_and_at_last_gives_up(system):
     environment = system.start(DQN, "dqn_environment", sim="embedded")
-    agent = system.start(DQN, "dqn_agent", out="run", peer_timeout=8.0, **BRIEF | {"steps": 10**9})
+    agent = system.start(DQN, "dqn_agent", out="run", peer_timeout=12.0, **BRIEF | {"steps": 10**9})
     agent.wait_for_log("% done")
     environment.popen.kill()
-    agent.wait_for_log("The run is saved")
-    steps = Run(system.folder / "run").read_checkpoint()[0]["steps"]
     environment = system.start(DQN, "dqn_environment", sim="embedded")
+    agent.wait_for_log("The run is saved")
+    assert "in vain" not in agent.log  # It turned to the successor, and did not sit out the dead call.
+    steps = Run(system.folder / "run").read_checkpoint()[0]["steps"]
     agent.wait_for_log("% done", agent.log.count("% done") + 1)
     environment.interrupt()
     assert agent.wait() == 1 and "in vain for dqn_environment" in agent.log

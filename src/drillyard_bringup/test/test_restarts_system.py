@@ -9,7 +9,7 @@ from std_srvs.srv import Trigger
 
 from drillyard_ros.node import PeerError
 
-# With `die` it is killed in the middle of its first request.
+# In the middle of its first request it is killed (`die`) or ends (`leave`). A number is how long an answer takes.
 SERVER = """
 import os, signal, sys, time
 
@@ -35,6 +35,8 @@ class Server(Node):
         if sys.argv[1] == "die":
             time.sleep(0.2)
             os.kill(os.getpid(), signal.SIGKILL)
+        if sys.argv[1] == "leave":
+            sys.exit()
         time.sleep(float(sys.argv[1]))
         return f"request {self.requests}"
 
@@ -76,7 +78,7 @@ def test_a_slow_peer_is_asked_once(system):
     assert call_service(system.probe) == "request 1"
 
 
-def test_a_peer_that_stays_dead_is_named(system):
-    start_server(system, "die")
+def test_a_peer_that_stays_away_is_named(system):
+    start_server(system, "leave")
     with pytest.raises(PeerError, match="server went away before it answered ask"):
         call_service(system.probe)

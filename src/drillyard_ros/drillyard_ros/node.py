@@ -27,6 +27,7 @@ FIRST_NOTICE = 2.0
 NOTICE_PERIOD = 5.0
 OVERDUE_AFTER = 1.0  # s; longer than a step takes, so that none is sent twice to a living peer
 RESTART_WAIT = 3.0  # s for a peer that vanished during a call to come back
+SETTLING_TIME = 0.3  # s for a new server to find our client, or it would drop its answer
 _NAME_NOT_KNOWN_YET = "_NODE_NAME_UNKNOWN_"
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
@@ -213,6 +214,7 @@ class Node(rclpy.node.Node):
             self.wait_for(f"{peer} to come back", lambda: answer.done() or is_offered(), RESTART_WAIT)
         except PeerError:
             raise PeerError(f"{peer} went away before it answered {name}") from None
+        self.pause(SETTLING_TIME)
         return answer.done()
 
 

@@ -29,9 +29,9 @@
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </initialPeersList>
         <discovery_config>
-          <!-- By default, nodes that start together can miss each other for 3 s, and a killed one lingers for 20 s. -->
+          <!-- By default, nodes that start together can miss each other for 3 s.
+               The lease stays long: a node that Ctrl-Z suspends for longer may not be found again. -->
           <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
-          <leaseDuration><sec>3</sec><nanosec>0</nanosec></leaseDuration>
         </discovery_config>
       </builtin>
     </rtps>

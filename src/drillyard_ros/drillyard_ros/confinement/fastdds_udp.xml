@@ -23,7 +23,6 @@
         </initialPeersList>
         <discovery_config>
           <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
-          <leaseDuration><sec>3</sec><nanosec>0</nanosec></leaseDuration>
         </discovery_config>
       </builtin>
     </rtps>
