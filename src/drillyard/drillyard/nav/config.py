@@ -1,14 +1,19 @@
 """The settings of the navigation task, and of training on it."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
+from drillyard.errors import InputError
 from drillyard.learn.config import DqnSettings
+from drillyard.learn.policy import Policy
 from drillyard.nav.robots import ROBOTS
-from drillyard.settings import setting, settings
+from drillyard.settings import normal_key, setting, settings
 
 MAX_ROBOTS = 100_000
+# What gives a policy's inputs and outputs their meaning, wherever it drives.
+TRAINED_WITH = ("robot", "beams", "speed", "turn_rates", "period", "goal_radius")
 WorldName = Annotated[str, AfterValidator(lambda name: "random" if name.lower() == "random" else name)]
 RewardName = Annotated[str, AfterValidator(lambda name: name if ":" in name else name.lower())]
 
@@ -44,15 +49,15 @@ class NavSettings:
     )
 
     def __post_init__(self) -> None:
-        robot = ROBOTS[self.robot]
+        drive = ROBOTS[self.robot].drive
         if self.routes and self.world == "random":
             raise ValueError("routes: random rooms have none; they train a policy to find its own way")
-        if self.speed > robot.max_speed:
+        if self.speed > drive.max_speed:
             raise ValueError(
-                f"speed: the {self.robot} drives at most {robot.max_speed} m/s, got {self.speed}"
+                f"speed: the {self.robot} drives at most {drive.max_speed} m/s, got {self.speed}"
             )
-        if max(map(abs, self.turn_rates)) > robot.max_turn_rate:
-            raise ValueError(f"turn_rates: the {self.robot} turns at most {robot.max_turn_rate} rad/s")
+        if max(map(abs, self.turn_rates)) > drive.max_turn_rate:
+            raise ValueError(f"turn_rates: the {self.robot} turns at most {drive.max_turn_rate} rad/s")
 
     @property
     def world_name(self) -> str:
@@ -73,3 +78,19 @@ class NavTraining(NavSettings, DqnSettings):
         DqnSettings.__post_init__(self)
         if self.sim == "gazebo" and self.robots != 1:
             raise ValueError(f"robots: Gazebo holds one robot, got {self.robots}")
+
+
+def require_one_world(given: Mapping[str, Any]) -> None:
+    """Refuse a stage beside a world, which would replace it. `given` holds only what the user chose."""
+    chosen = {normal_key(key): value for key, value in given.items()}
+    if "stage" in chosen and chosen.get("world"):
+        raise InputError(
+            f"give either stage or world, not both: got stage {chosen['stage']} and world {chosen['world']}"
+        )
+
+
+def trained_with(policy: Policy) -> dict[str, Any]:
+    """The robot, actions and period that a navigation policy's file states."""
+    if policy.about.get("skill", "nav") != "nav":
+        raise InputError(f"this is a {policy.about['skill']} policy, which cannot drive")
+    return {key: value for key, value in policy.about.get("settings", {}).items() if key in TRAINED_WITH}

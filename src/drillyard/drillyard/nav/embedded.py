@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from drillyard.nav.robots import RANGE_MAX, RANGE_MIN, beam_angles
+from drillyard.nav.robots import RANGE_MAX, RANGE_MIN, Drive, beam_angles, limit_command
 from drillyard.nav.shapes import f32, inlined, kernel
 from drillyard.nav.simulator import EPISODE, Glimpse, Readings
 from drillyard.nav.world import World
@@ -22,8 +22,7 @@ class EmbeddedSimulator:
         self.episodes, self.motion = np.zeros(count, EPISODE), np.zeros(count, MOTION)
         angles = beam_angles(world.config.beams) if angles is None else angles
         self._beams = np.array([np.cos(angles), np.sin(angles)], f32)
-        robot = world.robot
-        self._limits = (robot.max_speed, robot.max_turn_rate, robot.max_acceleration, robot.wheel_separation)
+        self._drive = tuple(world.robot.drive)  # Numba takes a plain tuple far quicker than a named one
 
     def place(self, robots: np.ndarray, episodes: np.ndarray) -> Readings:
         motion = np.zeros(len(robots), MOTION)
@@ -32,7 +31,7 @@ class EmbeddedSimulator:
         return self.sense(robots)
 
     def advance(self, robots: np.ndarray, commands: np.ndarray) -> Readings:
-        _drive(self.motion, self.episodes, robots, commands, self._limits)
+        _drive(self.motion, self.episodes, robots, commands, self._drive)
         return self.sense(robots)
 
     def sense(self, robots: np.ndarray) -> Readings:
@@ -59,10 +58,14 @@ def _noise_table(beams: int) -> np.ndarray:
     return np.array([rng.standard_normal(NOISE_WINDOWS + beams), rng.random(NOISE_WINDOWS + beams)], f32)
 
 
+_limit_command = inlined(limit_command)
+
+
 @inlined
-def _move(motion: np.void, gain: np.ndarray, duration: float, limits: tuple[float, ...]) -> None:
+def _move(motion: np.void, gain: np.ndarray, duration: float, drive: Drive) -> None:
     """Follow the current command: the speed ramps at the acceleration limit, along an arc."""
-    _, _, acceleration, separation = limits
+    acceleration = drive.max_acceleration
+    separation = drive.wheel_separation
     mean_gain, skew = (gain[0] + gain[1]) / 2, gain[1] - gain[0]
     speed, turn_rate = motion["command"][0], motion["command"][1]
     target = mean_gain * speed + skew * turn_rate * separation / 4
@@ -86,13 +89,13 @@ def _drive(
     commands: np.ndarray,
     limits: tuple[float, ...],
 ) -> None:
+    drive = Drive(*limits)
     for i in range(len(robots)):
         motion, episode = motions[robots[i]], episodes[robots[i]]
         if episode["delay"] > 0:
-            _move(motion, episode["wheel_gain"], episode["delay"], limits)
-        motion["command"][0] = min(max(commands[i, 0], -limits[0]), limits[0])
-        motion["command"][1] = min(max(commands[i, 1], -limits[1]), limits[1])
-        _move(motion, episode["wheel_gain"], episode["period"] - episode["delay"], limits)
+            _move(motion, episode["wheel_gain"], episode["delay"], drive)
+        motion["command"][0], motion["command"][1] = _limit_command(commands[i, 0], commands[i, 1], drive)
+        _move(motion, episode["wheel_gain"], episode["period"] - episode["delay"], drive)
         motion["steps"] += 1
 
 

@@ -54,8 +54,19 @@ def test_the_speed_ramps_and_a_turn_follows_its_circle(episodes_of):
     # 0.15 s of acceleration cover 0.01125 m, and the last 0.05 s cover 0.0075 m.
     assert simulator.advance(ONE, np.array([[0.15, 0]])).pose[0] == pytest.approx([0.01875, 0, 0])
     for _ in range(5):
-        pose = simulator.advance(ONE, np.array([[0.15, 1.5]])).pose[0]
-    assert pose == pytest.approx([0.01875 + 0.1 * np.sin(1.5), 0.1 - 0.1 * np.cos(1.5), 1.5], abs=1e-6)
+        pose = simulator.advance(ONE, np.array([[0.15, 0.6]])).pose[0]
+    assert pose == pytest.approx([0.01875 + 0.25 * np.sin(0.6), 0.25 - 0.25 * np.cos(0.6), 0.6], abs=1e-6)
+
+
+@pytest.mark.parametrize(("robot", "share"), [("burger", 0.2097 / 0.27), ("waffle", 0.26 / 0.36525)])
+def test_a_turn_that_is_too_fast_for_a_wheel_keeps_its_circle(episodes_of, robot, share):
+    world = load_world(NavSettings(stage=1, robot=robot))
+    simulator = EmbeddedSimulator(world, 1)
+    simulator.place(ONE, episodes_of(world))
+    before, after = (simulator.advance(ONE, np.array([[0.15, 1.5]])).pose[0] for _ in range(2))
+    turn = 0.2 * 1.5 * share
+    assert after[2] - before[2] == pytest.approx(turn, abs=1e-5)
+    assert np.hypot(*(after - before)[:2]) == pytest.approx(2 * 0.1 * np.sin(turn / 2), abs=1e-5)
 
 
 def test_movers_follow_simulated_time():

@@ -1,12 +1,18 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
 import drillyard
+from drillyard.nav.robots import ROBOTS
 from drillyard.nav.shortest import shortest_lengths
 
 
 @pytest.mark.parametrize(("stage", "reference"), [(1, 0.99), (2, 0.70), (3, 0.70), (4, 0.67)])
-def test_upstreams_model_scores_as_in_an_independent_simulator(upstream_model, stage, reference):
+def test_upstreams_model_scores_as_in_an_independent_simulator(upstream_model, stage, reference, monkeypatch):
+    burger = ROBOTS["burger"]  # the reference has ideal wheels
+    ideal = dataclasses.replace(burger, drive=burger.drive._replace(max_wheel_speed=1.0))
+    monkeypatch.setitem(ROBOTS, "burger", ideal)
     scores = drillyard.evaluate(upstream_model, 6000, stage=stage)  # 1,000 would be 3 points unsure
     assert scores["success_rate"] == pytest.approx(reference, abs=0.05)
     for part in (scores, scores["baseline"]):

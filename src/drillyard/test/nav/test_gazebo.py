@@ -71,6 +71,30 @@ def test_each_scan_belongs_to_its_step_and_equals_exact_rays(stage4, episodes_of
         assert np.median(errors) < 0.01 and np.mean(errors < 0.05) > 0.97
 
 
+def test_no_direction_of_the_lidar_shows_a_phantom(stage4, episodes_of):
+    stage4.place(ONE, episodes := episodes_of(stage4.world))
+    wrong = []
+    for step in range(1, 28):  # once round
+        (pose,) = stage4.advance(ONE, np.array([[0.15, 1.5]])).pose
+        exact, _ = stage4.world.scan_from(pose, episodes["clock"][0] + 0.2 * step, 0, np.radians(range(360)))
+        wrong.append(np.abs(np.minimum(stage4.scan, 3.5) - np.minimum(exact, 3.5)) > 0.2)
+    assert np.mean(wrong, axis=0).max() < 0.3  # any ray grazes a corner now and then
+
+
+def test_the_wheels_have_their_limit(stage4, episodes_of):
+    poses, _ = driven(stage4, episodes_of(stage4.world), [1.5] * 5)
+    assert poses[5, 2] - poses[4, 2] == pytest.approx(0.2 * 1.5 * 0.2097 / 0.27, abs=0.005)
+
+
+def test_files_in_the_working_folder_are_not_imported(tmp_path, monkeypatch, episodes_of):
+    (tmp_path / "gz.py").write_text("raise SystemExit('a file of the user was run')")
+    monkeypatch.chdir(tmp_path)
+    with contextlib.closing(GazeboSimulator(load_world(NavSettings(stage=1)))) as simulator:
+        assert simulator.place(ONE, episodes_of(simulator.world)).ranges[0, 0] == pytest.approx(
+            2.38, abs=0.05
+        )
+
+
 def test_a_seed_repeats(stage4, episodes_of):
     episodes = episodes_of(stage4.world)
     with contextlib.closing(GazeboSimulator(stage4.world)) as first:

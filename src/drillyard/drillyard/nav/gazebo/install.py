@@ -41,7 +41,8 @@ def find_gazebo() -> Installation:
     if installation := _conda_installation():
         return installation
     for python in filter(os.path.exists, (sys.executable, "/usr/bin/python3")):
-        if not subprocess.run([python, "-c", _HAS_BINDINGS], capture_output=True, timeout=60).returncode:
+        probe = subprocess.run([python, "-c", _HAS_BINDINGS], cwd="/", capture_output=True, timeout=60)
+        if not probe.returncode:
             return Installation((), python)
     raise GazeboMissing(f"Gazebo with Python bindings was not found; {HOW_TO_GET}")
 

@@ -12,6 +12,9 @@ WORLD = "dqn"
 MARKER = "goal_box"
 HEIGHT = 0.5
 BEAMS = 360
+# gpu_lidar renders a cube, and a ray exactly on an edge of it returns the range of another direction: a phantom
+# post that a policy turns away from. So the cube is turned by half a beam, and the rays are turned back.
+OFF_SEAMS = np.pi / BEAMS
 WHEEL_MASS, WHEEL_WIDTH, CASTER_RADIUS = 0.03, 0.018, 0.01
 GREY, ORANGE, BLUE, GREEN, BLACK, WHITE = (
     "0.45 0.47 0.5", "0.9 0.6 0.2", "0.1 0.4 0.7", "0.1 0.7 0.4", "0.1 0.1 0.1", "0.9 0.9 0.9",
@@ -99,7 +102,7 @@ def _robot(robot: Robot, period: float, noise: float, start: np.ndarray) -> str:
     height = LIDAR_HEIGHT - 0.04
     caster = (robot.lidar_x - 0.35 * side, 0, CASTER_RADIUS)
     wheels = "".join(
-        f"""<link name="{name}_wheel"><pose>0 {sign * robot.wheel_separation / 2} {radius} {-np.pi / 2} 0 0</pose>
+        f"""<link name="{name}_wheel"><pose>0 {sign * robot.drive.wheel_separation / 2} {radius} {-np.pi / 2} 0 0</pose>
 {_inertial(WHEEL_MASS, (0, 0, 0), WHEEL_MASS * radius**2 / 2)}
 {_collision("tyre", _sphere(radius), (0, 0, 0), friction=1.0)}
 {_part("tyre_shape", _cylinder(radius, WHEEL_WIDTH), (0, 0, 0), BLACK, solid=False)}</link>
@@ -111,10 +114,10 @@ def _robot(robot: Robot, period: float, noise: float, start: np.ndarray) -> str:
 <link name="base">{_inertial(mass, (robot.lidar_x, 0, 0.06), mass * side**2 / 6)}
 {_part("body", _box(side, side, height), (robot.lidar_x, 0, 0.015 + height / 2), BLUE)}
 {_collision("caster", _sphere(CASTER_RADIUS), caster, friction=0.01)}
-<sensor name="lidar" type="gpu_lidar"><pose>{robot.lidar_x} 0 {LIDAR_HEIGHT} 0 0 0</pose>
+<sensor name="lidar" type="gpu_lidar"><pose>{robot.lidar_x} 0 {LIDAR_HEIGHT} 0 0 {-OFF_SEAMS}</pose>
 <topic>scan</topic><update_rate>{1 / period}</update_rate><always_on>true</always_on>
 <lidar><scan><horizontal><samples>{BEAMS}</samples>
-<min_angle>0</min_angle><max_angle>{2 * np.pi * (1 - 1 / BEAMS)}</max_angle></horizontal></scan>
+<min_angle>{OFF_SEAMS}</min_angle><max_angle>{OFF_SEAMS + 2 * np.pi * (1 - 1 / BEAMS)}</max_angle></horizontal></scan>
 <range><min>{RANGE_MIN}</min><max>{RANGE_MAX}</max></range>
 <noise><type>gaussian</type><mean>0</mean><stddev>{noise}</stddev></noise></lidar></sensor></link>
 {wheels}</model>"""

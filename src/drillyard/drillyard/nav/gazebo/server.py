@@ -36,10 +36,11 @@ class Server:
         if not gui:  # the lidar's images are too small for software rendering to gain from threads
             env.setdefault("LP_NUM_THREADS", "0")
         env["_ROS_WHEELS_BOOTSTRAP_COMPLETE"] = "1"
-        with self._log_file.open("w") as output, theirs:
+        with self._log_file.open("w") as output:
             # In a session of their own, so that Ctrl-C leaves them to us until the checkpoint is written.
             shared: dict[str, Any] = {
                 "env": env,
+                "cwd": world_file.parent,  # Python would import the user's own files from theirs
                 "stdout": output,
                 "stderr": output,
                 "start_new_session": True,
@@ -47,9 +48,10 @@ class Server:
             words = gazebo.command(
                 gazebo.python, "-c", WORKER.read_text(), world_file, robot, substeps, theirs.fileno()
             )
-            self.processes = [
-                subprocess.Popen(words, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL, **shared)
-            ]
+            with theirs:  # while we hold the worker's end too, its death would look like a hang
+                self.processes = [
+                    subprocess.Popen(words, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL, **shared)
+                ]
             self.close = weakref.finalize(self, _end, self.processes)
             self._receive("start", START_TIMEOUT)
             if gui:

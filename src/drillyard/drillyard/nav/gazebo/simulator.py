@@ -13,7 +13,7 @@ from drillyard.nav.frames import compose, invert
 from drillyard.nav.gazebo import sdf
 from drillyard.nav.gazebo.install import find_gazebo
 from drillyard.nav.gazebo.server import Server
-from drillyard.nav.robots import RANGE_MAX, RANGE_MIN
+from drillyard.nav.robots import RANGE_MAX, RANGE_MIN, limit_command
 from drillyard.nav.scans import resample_scan
 from drillyard.nav.simulator import EPISODE, Glimpse, Readings
 from drillyard.nav.world import World
@@ -62,11 +62,11 @@ class GazeboSimulator:
     def advance(self, robots: np.ndarray, commands: np.ndarray) -> Readings:
         """The wheels follow the motor controller's ramp; friction decides what the body does."""
         robot = self.world.robot
-        speed, turn_rate = commands[0].clip(*np.outer([-1, 1], [robot.max_speed, robot.max_turn_rate]))
-        reach = robot.max_acceleration * self._physics_step * np.arange(1, self._substeps + 1)
+        speed, turn_rate = limit_command(commands[0, 0], commands[0, 1], robot.drive)
+        reach = robot.drive.max_acceleration * self._physics_step * np.arange(1, self._substeps + 1)
         speeds = self._speed + np.clip(speed - self._speed, -reach, reach)
         self._speed, self._clock = speeds[-1], self._clock + self.world.config.period
-        wheels = speeds[:, None] + turn_rate * robot.wheel_separation / 2 * np.array([-1, 1])
+        wheels = speeds[:, None] + turn_rate * robot.drive.wheel_separation / 2 * np.array([-1, 1])
         return self._step(wheels / robot.wheel_radius, {})
 
     def look(self, robot: int) -> Glimpse:
