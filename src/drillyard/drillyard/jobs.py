@@ -1,6 +1,7 @@
 """Training and evaluation from start to finish, for any skill. The command, sweeps and nodes call these."""
 
 import contextlib
+import dataclasses
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -14,9 +15,10 @@ from tqdm import tqdm
 from drillyard.errors import InputError
 from drillyard.learn.loop import Observer, Training
 from drillyard.learn.policy import Policy
+from drillyard.memory import naming_sizes
 from drillyard.runs.archive import array_bytes
 from drillyard.runs.folder import RUN_FILE, Run, claim_folder, latest_folder, require_unused
-from drillyard.runs.policy_files import load_policy, policy_arrays
+from drillyard.runs.policy_files import POLICY_FILE, load_policy, policy_arrays
 from drillyard.settings import as_dict, build, refuse_code
 from drillyard.skills import Scores, Skill, find_skill
 
@@ -38,6 +40,12 @@ class Job:
     out: Path | None = None
     run: Run | None = None
     parent: Path = RUNS
+
+    @classmethod
+    def chosen(cls, skill: Skill, given: Mapping[str, Any], out: Path | None, resume: bool) -> "Job":
+        """A new or resumed job, from settings that a user typed."""
+        skill.refuse_conflicts(given)
+        return (cls.resumed if resume else cls.new)(skill, given, out)
 
     @classmethod
     def new(
@@ -81,7 +89,7 @@ class Job:
         """Train until done or until `stop` is set. `envs` stands in for the skill's own environments."""
         skill, config = self.skill, self.config
         start = load_policy(config.start_from) if config.start_from else None
-        with contextlib.closing(envs or skill.envs(config)) as envs:
+        with naming_sizes(config), contextlib.closing(envs or skill.envs(config)) as envs:
             validate = skill.validator(config) if validated else None
             screen = skill.screen(config) if validate and config.target else None
             learner = skill.learner(config, envs, start)
@@ -120,20 +128,33 @@ def conclude(training: Training) -> Scores:
 
 def train(skill: str, out: str | os.PathLike | None = None, resume: bool = False, **settings: Any) -> Scores:
     """What `drillyard train SKILL --json` does, with settings as keywords."""
-    job = (Job.resumed if resume else Job.new)(find_skill(skill), settings, Path(out) if out else None)
+    job = Job.chosen(find_skill(skill), settings, Path(out) if out else None, resume)
     return conclude(job.train())
 
 
 def open_policy(path: str | os.PathLike, given: Mapping[str, Any]) -> tuple[Policy, Skill, Any]:
-    """A run's or model's policy, its skill, and the settings to try it under. A Keras file navigates."""
-    policy, folder = load_policy(path), Path(path).expanduser()
-    if (folder / RUN_FILE).exists():
-        run = Run(folder)
-        name, stored = run.record.skill, run.settings
-    else:
-        name, stored = policy.about.get("skill", "nav"), policy.about.get("settings", {})
-    skill = find_skill(name)
-    return policy, skill, skill.configure_evaluation(stored, given)
+    """A run's or model's policy, its skill, and the settings to try it under."""
+    policy = _with_kept_files(Path(path).expanduser())
+    skill = find_skill(policy.about.get("skill", "nav"))
+    skill.refuse_conflicts(given)
+    return policy, skill, skill.configure_evaluation(policy.about.get("settings", {}), given)
+
+
+def export(run_or_model: Path, file: Path) -> None:
+    """Save a policy as a Keras file that says what it is for."""
+    from drillyard.runs.keras_files import write_keras_file
+
+    write_keras_file(_with_kept_files(run_or_model.expanduser().absolute()), file)
+
+
+def _with_kept_files(path: Path) -> Policy:
+    """The policy. If it lies in a run, its settings name the run's own copies of their files."""
+    policy, folder = load_policy(path), path.parent if path.name == POLICY_FILE else path
+    if not (folder / RUN_FILE).exists():
+        return policy
+    run = Run(folder)
+    about = {**policy.about, "skill": run.record.skill, "settings": run.settings}
+    return dataclasses.replace(policy, about=about)
 
 
 def evaluate(
@@ -151,6 +172,7 @@ def score(path: str | os.PathLike, episodes: int | None, seed: int, given: Mappi
     if not 0 <= seed < 2**63:
         raise InputError(f"seed: should be from 0 to 2^63, got {seed}")
     with (
+        naming_sizes(config),
         threadpool_limits(1),
         tqdm(total=episodes, desc="Evaluating", unit=" episodes", delay=3, mininterval=1, leave=False) as bar,
     ):

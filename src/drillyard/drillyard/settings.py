@@ -84,6 +84,12 @@ def normal_key(key: object) -> str:
     return "_".join(str(key).lower().replace("-", " ").split())
 
 
+def close_name(name: object, valid: Iterable[str]) -> str | None:
+    """The valid name that `name` is likely a slip for, if there is one."""
+    close = difflib.get_close_matches(normal_key(name), list(valid), n=1, cutoff=MIN_SIMILARITY)
+    return close[0] if close else None
+
+
 def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among `valid`. It offers a close one, or else lists them.
 
@@ -91,8 +97,8 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     InputError("unknown key 'robot'; the choices are failure_cost, seed")
     """
     choices = sorted(valid)
-    if close := difflib.get_close_matches(normal_key(name), choices, n=1, cutoff=MIN_SIMILARITY):
-        hint = f"did you mean {close[0]!r}?"
+    if close := close_name(name, choices):
+        hint = f"did you mean {close!r}?"
     elif choices:
         more = len(choices) - MAX_LISTED_CHOICES
         hint = f"the choices are {', '.join(choices[:MAX_LISTED_CHOICES])}"

@@ -43,6 +43,9 @@ class Skill(abc.ABC, Generic[Config]):
         """Defaults that follow from the user's choices, such as `chosen("preset")`."""
         return {}
 
+    def refuse_conflicts(self, given: Mapping[str, Any]) -> None:
+        """Raise InputError if the user gave a setting that another of theirs would silently override."""
+
     def configure(self, given: Mapping[str, Any]) -> Config:
         """The settings of a new run."""
         return build(self.settings, self.defaults(lambda name: pick(self.settings, given, name)), given)

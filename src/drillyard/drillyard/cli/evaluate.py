@@ -30,7 +30,7 @@ def _help_by_setting() -> dict[str, str]:
 def evaluate(run_or_model: Path, episodes: int | None, seed: int, as_json: bool, **options: Any) -> None:
     """Score a policy on episodes that training never used.
 
-    A run is tried on its own task, and a Keras file on stage 4, unless options say otherwise.
+    It is tried on its own task, or on stage 4 if its file names none, unless options say otherwise.
     """
     from drillyard import jobs
 

@@ -26,11 +26,9 @@ def report(runs: tuple[Path, ...], out: Path | None) -> None:
 @click.argument("file", type=PATH)
 def export(run_or_model: Path, file: Path) -> None:
     """Save a policy as a standard Keras FILE (.keras or .h5) that takes raw observations."""
-    from drillyard.runs.keras_files import write_keras_file
-    from drillyard.runs.policy_files import load_policy
+    from drillyard import jobs
 
-    policy = load_policy(run_or_model)
     if file.exists():
         raise InputError(f"{file} already exists; choose another name")
-    write_keras_file(policy, file)
+    jobs.export(run_or_model, file)
     click.echo(file)

@@ -30,7 +30,7 @@ def _add_command(skill: Skill) -> None:
         from drillyard.cli.progress import ProgressBar
         from drillyard.jobs import Job, conclude
 
-        job = (Job.resumed if resume else Job.new)(skill, given_settings(options), out)
+        job = Job.chosen(skill, given_settings(options), out, resume)
         with stop_on_signals() as stop, ProgressBar() as bar:
             training = job.train(stop, [bar])
         folder = training.run.path

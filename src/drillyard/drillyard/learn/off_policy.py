@@ -20,8 +20,10 @@ from drillyard.learn.loop import Transition
 from drillyard.learn.networks import State, adam, blend, weights_of, with_weights
 from drillyard.learn.policy import Layer, Policy, forward
 from drillyard.learn.replay import Batch, Replay
+from drillyard.memory import require_memory
 from drillyard.runs.archive import Arrays, prefixed, section
 
+BATCH_COPIES = 2  # a round is drawn while the last is learned from
 log = logging.getLogger(__name__)
 
 
@@ -45,6 +47,7 @@ class OffPolicyLearner(abc.ABC):
     ) -> None:
         self.config, self.rng, self.encoder, self.actor = config, rng, list(encoder), list(actor)
         self.replay = Replay(config.replay_memory, robots, len(actor[0].kernel), action, config.return_steps)
+        require_memory(self.replay.bytes_after(config.steps) + BATCH_COPIES * self._round_bytes)
         self.values = np.zeros(robots, np.float32)
         self.updates, self.loss = 0, 0.0
         self._actor_key, self._device = actor_key, _choose_device(config.use_gpu)
@@ -119,6 +122,12 @@ class OffPolicyLearner(abc.ABC):
     def _haste(self) -> int:
         """The first skills are learned quickest from little data; rare failures need much, and small steps."""
         return 2 if self.steps < self.config.early_steps else 1
+
+    @property
+    def _round_bytes(self) -> int:
+        """The size of a round's observations and next observations."""
+        transitions = self.config.round_updates * self.config.batch_size
+        return 2 * transitions * len(self.actor[0].kernel) * np.float32().itemsize
 
     @property
     def _warm_up_size(self) -> int:

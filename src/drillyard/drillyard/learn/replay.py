@@ -41,6 +41,11 @@ class Replay:
     def __len__(self) -> int:
         return min(self.added, self.rows) * self.robots
 
+    def bytes_after(self, steps: int) -> int:
+        """The memory in use once that many transitions were added; pages never written cost nothing."""
+        filled = min(steps, self.rows * self.robots)
+        return sum(array[:filled].nbytes for array in self._arrays.values())
+
     @property
     def can_sample(self) -> bool:
         return self.added > self.return_steps

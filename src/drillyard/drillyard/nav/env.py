@@ -7,8 +7,9 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from drillyard.envs.reset_options import reset_options
 from drillyard.errors import InputError
-from drillyard.nav.config import MAX_ROBOTS, NavSettings
+from drillyard.nav.config import MAX_ROBOTS, NavSettings, require_one_world
 from drillyard.nav.embedded import EmbeddedSimulator
 from drillyard.nav.rewards import Reward, checked, find_reward
 from drillyard.nav.simulator import WorldSimulator
@@ -27,13 +28,17 @@ class NavVectorEnv(TaskEnv):
         super().__init__(world.config, simulator, reward)
         self.simulator: WorldSimulator = simulator
         self.world, self.render_mode, self.task.guide = world, render_mode, world.guide(simulator.count)
+        self._training: EpisodeStream | None = None  # it waits while an evaluation's episodes are played
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
+        is_evaluation = reset_options(options, evaluation=False)["evaluation"]
         VectorEnv.reset(self, seed=seed)
-        if options and options.get("evaluation"):
+        if is_evaluation:
             self._draw_from(EpisodeStream(self.world, seed or 0, Purpose.EVALUATION))
-        elif seed is not None or not self._was_reset:
-            self._draw_from(EpisodeStream(self.world, int(self.np_random.integers(2**63)), Purpose.TRAINING))
+            return super().reset()
+        if seed is not None or not self._training:
+            self._training = EpisodeStream(self.world, int(self.np_random.integers(2**63)), Purpose.TRAINING)
+        self._draw_from(self._training)
         return super().reset()
 
     def next_episodes(self, outcomes: np.ndarray) -> np.ndarray:
@@ -58,7 +63,8 @@ class NavVectorEnv(TaskEnv):
     def restore(self, snapshot: Mapping[str, np.ndarray]) -> None:
         assert isinstance(self.simulator, EmbeddedSimulator)
         seed, taken = snapshot["stream"].tolist()
-        self._draw_from(EpisodeStream(self.world, seed, Purpose.TRAINING, taken))
+        self._training = EpisodeStream(self.world, seed, Purpose.TRAINING, taken)
+        self._draw_from(self._training)
         self._was_reset = True
         for name, array in self._arrays(self.simulator).items():
             array[:] = snapshot[name]
@@ -83,6 +89,7 @@ def make_vector_env(num_envs: int = 1, render_mode: str | None = None, **values:
         values["max_steps"] = values.pop("max_episode_steps")
     if "world" in values:
         values["world"] = str(values["world"] or "")
+    require_one_world(values)
     config = build(NavSettings, values)
     world = load_world(config)
     reward = checked(function) if function else find_reward(config.reward)

@@ -43,8 +43,10 @@ FAST_ONE_ROBOT: dict[str, Any] = FAST | {
     "validation_period": 5000,
 }
 
-# A policy that already works is refined, not explored anew.
-FAST_FINE_TUNING: dict[str, Any] = {"epsilon": 0.02, "learning_rate": 3e-4, "early_steps": 0}
+# One robot's steps are too dear to explore anew with a policy that already has this success rate.
+# Any other start, and any training with many robots, has the defaults of a run from nothing.
+FINE_TUNING_FROM = 0.9
+FINE_TUNING: dict[str, Any] = {"epsilon": 0.02, "learning_rate": 3e-4}
 
 # The stages have no gap that is narrow for a Burger.
 FAST_WITH_ROOM_TO_SPARE: dict[str, Any] = {"reward": "wary"}

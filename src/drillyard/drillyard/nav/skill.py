@@ -1,15 +1,20 @@
 """Navigation, as the commands and nodes see it."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from drillyard.errors import InputError
 from drillyard.learn.policy import Policy
 from drillyard.nav import presets
-from drillyard.nav.config import NavTraining
+from drillyard.nav.config import NavTraining, require_one_world, trained_with
 from drillyard.nav.scores import describe_scores
+from drillyard.notices import notify
+from drillyard.runs.policy_files import load_policy
+from drillyard.settings import normal_key, pick
 from drillyard.skills import OnEnded, Scores, Skill
 
 if TYPE_CHECKING:
@@ -35,7 +40,6 @@ class Navigation(Skill[NavTraining]):
             values = dict(presets.MANUAL)
         else:
             values = dict(presets.FAST_ONE_ROBOT if in_gazebo or chosen("robots") == 1 else presets.FAST)
-            values |= presets.FAST_FINE_TUNING if start else {}
             values |= (
                 presets.FAST_WITH_ROOM_TO_SPARE if not chosen("world") and chosen("robot") == "burger" else {}
             )
@@ -43,8 +47,36 @@ class Navigation(Skill[NavTraining]):
             values["validation_episodes"] = GAZEBO_EPISODES
         return values | (presets.upstream_progress(Path(start).expanduser(), values) if start else {})
 
+    def refuse_conflicts(self, given: Mapping[str, Any]) -> None:
+        require_one_world(given)
+        if start := _starting_policy(given):
+            for name, value in _shape_of(start).items():
+                if name in map(normal_key, given) and pick(NavTraining, given, name) != value:
+                    raise InputError(f"{name}: the network is that of start_from, which has {value}")
+
+    def configure(self, given: Mapping[str, Any]) -> NavTraining:
+        """A run that starts from a policy keeps its robot, actions and period, unless others are given."""
+        start = _starting_policy(given)
+        if not start:
+            return super().configure(given)
+        given = trained_with(start) | _shape_of(start) | {normal_key(key): given[key] for key in given}
+        config = super().configure(given)
+        if config.preset == "fast" and config.robots == 1 and _has_little_to_learn(start, config):
+            notify(
+                f"The starting policy does well here, so it is refined, by default with {presets.FINE_TUNING}."
+            )
+            return super().configure(presets.FINE_TUNING | given)
+        return config
+
     def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> NavTraining:
-        replaced = {"sim": "embedded", "robots": 1} | ({"world": ""} if "stage" in given else {})
+        replaced: dict[str, Any] = {"sim": "embedded", "robots": 1} | (
+            {"world": ""} if "stage" in given else {}
+        )
+        world = stored.get("world", "")
+        is_chosen = "stage" in given or "world" in given
+        if not is_chosen and world not in ("", "random") and not Path(world).expanduser().exists():
+            notify(f"The policy was trained in {world}, which is not here, so it is tried on stage 4.")
+            replaced |= {"world": "", "stage": 4, "routes": None}
         return super().configure_evaluation({**stored, **replaced}, given)
 
     def run_name(self, config: NavTraining) -> str:
@@ -111,6 +143,30 @@ class Navigation(Skill[NavTraining]):
         from drillyard.nav.drawing import animate
 
         return animate(policy, config)
+
+
+def _starting_policy(given: Mapping[str, Any]) -> Policy | None:
+    path = pick(NavTraining, given, "start_from")
+    try:
+        return load_policy(path) if path else None
+    except InputError:  # a new training reports it, and a resumed one has its own copy
+        return None
+
+
+def _shape_of(policy: Policy) -> dict[str, Any]:
+    """The settings that describe its network."""
+    widths = tuple(len(layer.bias) for layer in policy.layers[:-1] if not layer.frozen)
+    return {"encode_state": policy.layers[0].frozen} | ({"hidden_layers": widths} if widths else {})
+
+
+def _has_little_to_learn(start: Policy, config: NavTraining) -> bool:
+    from drillyard.nav.evaluation import validator
+
+    try:
+        brief = dataclasses.replace(config, validation_episodes=GAZEBO_EPISODES)
+        return validator(brief)(start) >= presets.FINE_TUNING_FROM
+    except InputError:  # as above
+        return False
 
 
 SKILL = Navigation()

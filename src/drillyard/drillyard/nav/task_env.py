@@ -62,7 +62,7 @@ class NavSpaces(VectorEnv):
 
 
 class TaskEnv(NavSpaces, abc.ABC):
-    """`reset(options={"evaluation": True})` gives the evaluation's episodes."""
+    """`reset(options={"evaluation": True})` gives the evaluation's episodes, until the next reset."""
 
     def __init__(self, config: NavSettings, simulator: Simulator, reward: Reward) -> None:
         super().__init__(config, simulator.count)

@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import tempfile
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,30 +17,34 @@ from drillyard.files import MEGABYTE, atomic_write
 from drillyard.learn.backend import import_tensorflow
 from drillyard.learn.policy import Layer, Policy
 from drillyard.runs.archive import open_zip
+from drillyard.runs.policy_files import policy_header
 
+HEADER = "drillyard.json"  # a member of a .keras archive, or an attribute of an .h5 file
 NO_EFFECT = ("InputLayer", "Dropout", "Flatten")
 PLAIN_RELU = {"max_value": None, "negative_slope": 0, "threshold": 0}
 
 
-def read_keras_layers(path: Path, max_megabytes: int) -> list[Layer]:
-    """The layers of a .keras or .h5 model that is a plain chain of Dense layers and activations."""
+def read_keras_file(path: Path, max_megabytes: int) -> tuple[list[Layer], str | bytes | None]:
+    """The layers of a .keras or .h5 model that is a plain chain of Dense layers, and our header if it has one."""
     if path.suffix.lower() == ".keras":
         with open_zip(path, max_megabytes) as archive:
             chain, weights = _chain(archive.read("config.json")), io.BytesIO(archive.read("model.weights.h5"))
+            header = archive.read(HEADER) if HEADER in archive.namelist() else None
         with h5py.File(weights) as file:
             count = sum(entry["class_name"] == "Dense" for entry in chain)
             groups = [file[f"layers/dense{f'_{index}' if index else ''}/vars"] for index in range(count)]
-            return _layers(chain, [list(group.values()) for group in groups], max_megabytes)
+            return _layers(chain, [list(group.values()) for group in groups], max_megabytes), header
     with h5py.File(path, locking=False) as file:
         if "model_config" not in file.attrs:
             raise InputError("it holds weights but no model; save it with model.save, not save_weights")
         chain = _chain(file.attrs["model_config"])
         groups = [file["model_weights"][e["config"]["name"]] for e in chain if e["class_name"] == "Dense"]
-        return _layers(chain, [[g[name] for name in g.attrs["weight_names"]] for g in groups], max_megabytes)
+        stored = [[group[name] for name in group.attrs["weight_names"]] for group in groups]
+        return _layers(chain, stored, max_megabytes), file.attrs.get(HEADER)
 
 
 def write_keras_file(policy: Policy, path: Path) -> None:
-    """Save a model of standard Dense layers that takes raw observations."""
+    """Save a model of standard Dense layers that takes raw observations, with a header that Keras ignores."""
     if path.suffix not in (".keras", ".h5"):
         raise InputError(f"{path}: a Keras file ends in .keras or .h5")
     if policy.kind == "table":
@@ -49,8 +54,15 @@ def write_keras_file(policy: Policy, path: Path) -> None:
 
     logging.getLogger("absl").setLevel(logging.ERROR)  # or Keras warns that .h5 is an old format
     with tempfile.TemporaryDirectory() as folder, atomic_write(path) as file:
-        keras_model(policy.layers).save(Path(folder, path.name))
-        file.write(Path(folder, path.name).read_bytes())
+        draft = Path(folder, path.name)
+        keras_model(policy.layers).save(draft)
+        if path.suffix == ".keras":
+            with zipfile.ZipFile(draft, "a") as archive:
+                archive.writestr(HEADER, policy_header(policy))
+        else:
+            with h5py.File(draft, "a") as model:
+                model.attrs[HEADER] = policy_header(policy)
+        file.write(draft.read_bytes())
 
 
 def _chain(model_config: str | bytes) -> list[dict[str, Any]]:

@@ -3,31 +3,40 @@
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from drillyard.errors import InputError
 from drillyard.learn.policy import Layer, Policy
+from drillyard.notices import notify
 from drillyard.runs.archive import Arrays, read_arrays
 
 FORMAT = 1
 POLICY_FILE = "policy.npz"
 MAX_MODEL_MEGABYTES = 512
+ASSUMED_Q_NETWORK = (
+    "the manual's navigation task: "
+    "a Burger at 0.15 m/s with turn rates from 1.5 to -1.5 rad/s, in steps of 0.2 s"
+)
+ASSUMED_ACTOR = "that its outputs are joint speeds for reaching, with the default arm and task"
+
+
+def policy_header(policy: Policy) -> str:
+    """JSON that says what the weights are for. Every policy file that we write has it."""
+    layers = [{"activation": layer.activation, "frozen": layer.frozen} for layer in policy.layers]
+    return json.dumps({"format": FORMAT, "kind": policy.kind, "layers": layers, "about": dict(policy.about)})
 
 
 def policy_arrays(policy: Policy) -> Arrays:
-    layers = [{"activation": layer.activation, "frozen": layer.frozen} for layer in policy.layers]
-    header = {"format": FORMAT, "kind": policy.kind, "layers": layers, "about": dict(policy.about)}
-    arrays = {"header": np.array(json.dumps(header))}
+    arrays = {"header": np.array(policy_header(policy))}
     for index, layer in enumerate(policy.layers):
         arrays |= {f"kernel{index}": layer.kernel, f"bias{index}": layer.bias}
     return arrays
 
 
 def policy_from_arrays(arrays: Arrays) -> Policy:
-    header = json.loads(str(arrays["header"]))
-    if header["format"] > FORMAT:
-        raise InputError(f"it has format {header['format']}, from a newer Drillyard; this one reads {FORMAT}")
+    header = _parse_header(str(arrays["header"]))
     layers = [
         Layer(arrays[f"kernel{index}"], arrays[f"bias{index}"], **layer)
         for index, layer in enumerate(header["layers"])
@@ -51,12 +60,36 @@ def load_policy(path: str | os.PathLike) -> Policy:
         raise InputError(f"{path} is not a model: expected a run folder or a .npz, .h5 or .keras file")
     arrays = read_arrays(file, MAX_MODEL_MEGABYTES) if suffix == ".npz" else None
     try:
-        if arrays is not None:
-            return policy_from_arrays(arrays)
-        from drillyard.runs.keras_files import read_keras_layers
-
-        return Policy(read_keras_layers(file, MAX_MODEL_MEGABYTES))
+        policy = _keras_policy(file) if arrays is None else policy_from_arrays(arrays)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except Exception as error:  # h5py and zipfile report damage through most of the built-in exceptions
         raise InputError(f"{file} is truncated, damaged or not a model: {error}") from None
+    if "settings" not in policy.about:
+        assumed = ASSUMED_ACTOR if policy.kind == "continuous" else ASSUMED_Q_NETWORK
+        notify(f"{file} does not say what it is for. Unless settings say otherwise, we assume {assumed}.")
+    return policy
+
+
+def _parse_header(text: str | bytes) -> dict[str, Any]:
+    header = json.loads(text)
+    if header["format"] > FORMAT:
+        raise InputError(f"it has format {header['format']}, from a newer Drillyard; this one reads {FORMAT}")
+    about = header["about"]
+    if not isinstance(about.get("settings", {}), dict) or not isinstance(about.get("skill", ""), str):
+        raise InputError("its header is damaged: expected a skill's name and its settings")
+    return header
+
+
+def _keras_policy(file: Path) -> Policy:
+    from drillyard.runs.keras_files import read_keras_file
+
+    layers, text = read_keras_file(file, MAX_MODEL_MEGABYTES)
+    if text is not None:
+        header = _parse_header(text)
+        return Policy(layers, header["kind"], dict(header["about"]))
+    # Q-values are unbounded. An actor squashes its outputs, and may then scale them by a fixed layer.
+    trained = [layer for layer in layers if not layer.frozen]
+    if trained and trained[-1].activation == "tanh":
+        return Policy(layers, "continuous", {"skill": "reach"})
+    return Policy(layers)

@@ -50,9 +50,7 @@ def test_from_training_to_a_report_and_an_export(invoke, tmp_path):
     assert invoke("report", run.path, "runs/stage1-2").exit_code == 0
     assert Image.open("runs/comparison.gif").n_frames > 20 and Image.open("runs/comparison.png").width > 1000
     assert invoke("export", run.path, "model.keras").exit_code == 0
-    exported = json.loads(
-        invoke("eval", "model.keras", "--stage", 1, "--set", "max_steps=100", "--json").stdout
-    )
+    exported = json.loads(invoke("eval", "model.keras", "--json").stdout)
     assert exported["success_rate"] == scores["success_rate"]
 
 
@@ -64,6 +62,13 @@ def test_from_training_to_a_report_and_an_export(invoke, tmp_path):
         (["train", "nav", "--world", "blocked.yaml"], "no free start"),
         (["train", "nav", "--world", "absent.yaml"], "cannot read absent.yaml"),
         (["train", "nav", "--start-from", GENERAL_POLICY, "--set", "beams=24"], "wrong shape"),
+        (
+            ["train", "nav", "--start-from", GENERAL_POLICY, "--set", "hidden_layers=[8]"],
+            "that of start_from",
+        ),
+        (["train", "nav", "--stage", 2, "--world", "random"], "either stage or world"),
+        (["eval", GENERAL_POLICY, "--stage", 4, "--world", "random"], "either stage or world"),
+        (["train", "nav", "--set", "colour=red"], "unknown key 'colour'; the choices are adam_beta2, "),
         (["train", "nav", "--resume"], "is not a run"),
         (["eval", "cut.npz"], "truncated"),
         (["eval", "cut.h5"], "truncated"),
@@ -110,3 +115,17 @@ def test_a_run_survives_kill_ctrl_c_and_a_full_disk(command, tmp_path):
         process.returncode == 1 and "cannot write run/checkpoint.npz" in errors and "Traceback" not in errors
     )
     assert (run / "checkpoint.npz").read_bytes() == saved
+
+
+def test_a_replay_that_the_memory_cannot_hold_gives_one_line(command, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (6 * 10**9,) * 2)
+
+    huge = ("train", "nav", "--set", "replay_memory=50000000")
+    for process in (
+        command(*huge, preexec_fn=limit),
+        command(*huge, "--set", "beams=4096", "--set", "steps=1000000000"),  # 400 GB
+    ):
+        errors = process.communicate()[1]
+        assert process.returncode == 2 and errors.count("\n") == 1 and "replay_memory=50000000" in errors
+    assert not (tmp_path / "runs").exists()

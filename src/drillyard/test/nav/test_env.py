@@ -47,3 +47,26 @@ def test_a_wrong_action_is_refused(actions):
     envs.reset(seed=0)
     with pytest.raises(InputError, match="actions"):
         envs.step(actions)
+
+
+def test_training_goes_on_with_its_own_episodes_after_an_evaluation():
+    plain, interrupted = make(8, stage=1), make(8, stage=1)
+    for envs in (plain, interrupted):
+        envs.reset(seed=5)
+    interrupted.reset(options={"evaluation": True})
+    assert np.array_equal(interrupted.reset()[0], plain.reset()[0])
+
+
+def test_a_first_reset_for_evaluation_does_not_feed_training_its_episodes():
+    envs = make(8, stage=1)
+    envs.reset(options={"evaluation": True})
+    evaluated, _ = make(16, stage=1).reset(options={"evaluation": True})
+    assert not np.isin(envs.reset()[0][:, 0], evaluated[:, 0]).any()
+
+
+def test_what_would_be_ignored_is_refused():
+    for env in (make(2), gymnasium.make("drillyard/Nav-v0")):
+        with pytest.raises(InputError, match="unknown reset option 'start'; the choices are evaluation"):
+            env.reset(options={"start": [1, 1, 0]})
+    with pytest.raises(InputError, match="either stage or world"):
+        make(2, stage=4, world="random")
