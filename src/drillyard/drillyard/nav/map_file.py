@@ -2,10 +2,12 @@
 
 import dataclasses
 import io
+import os
+import reprlib
 import warnings
 from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -19,19 +21,22 @@ from drillyard.nav.grid import Grid
 from drillyard.nav.robots import Robot
 from drillyard.nav.room import CELL, GoalRule, Room
 from drillyard.nav.shapes import room_shapes
-from drillyard.settings import REQUIRED, as_dict, build, setting, settings
+from drillyard.notices import notify
+from drillyard.settings import REQUIRED, as_dict, build, close_name, describe, normal_key, setting, settings
 
 MAX_CELLS = 25_000_000
 MAX_SIDE = 250.0
 MAX_IMAGE_MEGABYTES = 128
+IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "TIFF", "GIF")
 SAVED_AS_UNKNOWN = 205
+JPEG_BLUR = 24  # compression shifts shades; this is half way from unknown to free, which is saved as 254
 
 Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
 
 
 @settings
 class MapFile:
-    image: str = setting(REQUIRED, "A PGM or PNG file, relative to this one.")
+    image: str = setting(REQUIRED, "The picture, relative to this file.")
     resolution: float = setting(REQUIRED, "The side of a pixel.", unit="m", ge=0.002, le=1)
     origin: tuple[Coordinate, Coordinate, Coordinate] = setting(
         REQUIRED, "x, y and yaw of the lower left corner."
@@ -72,8 +77,8 @@ class MapRoom(Room):
 
 
 def read_map_file(path: Path, content: Mapping[str, Any], robot: Robot) -> MapRoom:
-    about = build(MapFile, content, source=path)
-    free = _free_pixels(path.parent / about.image, about)
+    about = _describe_map(path, content)
+    free = _free_pixels(_find_image(path, about.image), about)
     if not free.any():
         raise InputError(f"{path}: no free start: no cell is free; check negate and free_thresh")
     return MapRoom(
@@ -83,12 +88,41 @@ def read_map_file(path: Path, content: Mapping[str, Any], robot: Robot) -> MapRo
 
 def map_copies(path: Path, content: Mapping[str, Any]) -> dict[str, bytes]:
     """The map as two files that can stand in any folder."""
-    about = build(MapFile, content, source=path)
-    copy = dataclasses.replace(about, image="world_image" + Path(about.image).suffix)
-    return {
-        "world.yaml": yaml.safe_dump(as_dict(copy)).encode(),
-        copy.image: (path.parent / about.image).read_bytes(),
-    }
+    about = _describe_map(path, content)
+    image = _find_image(path, about.image)
+    copy = dataclasses.replace(about, image="world_image" + image.suffix)
+    return {"world.yaml": yaml.safe_dump(as_dict(copy)).encode(), copy.image: image.read_bytes()}
+
+
+def _describe_map(path: Path, content: Mapping[str, Any]) -> MapFile:
+    """Keys that Nav2 ignores are left out, unless they look like a slip for one that is missing."""
+    known = describe(MapFile).keys()
+    missing = known - set(map(normal_key, content))
+    values = {}
+    for key, value in content.items():
+        if normal_key(key) in known or close_name(key, missing):
+            values[key] = _with_yaw(path, value) if normal_key(key) == "origin" else value
+        else:
+            notify(f"{path}: the key {reprlib.repr(key)} is ignored, as Nav2 ignores it.")
+    return build(MapFile, values, source=path)
+
+
+def _with_yaw(path: Path, origin: Any) -> Any:
+    """ROS 1's map saver wrote nan for a map that had no orientation."""
+    if isinstance(origin, list) and len(origin) == 3 and str(origin[2]).lower().lstrip("+-.") == "nan":
+        notify(f"{path}: the origin's yaw is {origin[2]}, and is taken as 0.")
+        return [*origin[:2], 0.0]
+    return origin
+
+
+def _find_image(path: Path, image: str) -> Path:
+    """Savers write the path that they were given, which may hold only on the computer that ran them."""
+    named = path.parent / os.path.expanduser(image)  # noqa: PTH111, which raises for an unknown user
+    beside = path.parent / PureWindowsPath(image).name  # it splits at either kind of slash
+    if os.path.isfile(named) or not os.path.isfile(beside):  # noqa: PTH113, which raises in a private folder
+        return named
+    notify(f"{path}: there is no {image}, so {beside} is read.")
+    return beside
 
 
 def _free_pixels(path: Path, about: MapFile) -> np.ndarray:
@@ -97,7 +131,7 @@ def _free_pixels(path: Path, about: MapFile) -> np.ndarray:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            image = Image.open(io.BytesIO(data), formats=("PPM", "PNG", "BMP"))
+            image = Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
         if image.width * image.height > MAX_CELLS or max(image.size) * about.resolution > MAX_SIDE:
             raise InputError(
                 f"{path} has {image.width} x {image.height} pixels of {about.resolution} m; {limits}"
@@ -112,11 +146,16 @@ def _free_pixels(path: Path, about: MapFile) -> np.ndarray:
     except Image.DecompressionBombError:
         raise InputError(f"{path} is too large; {limits}") from None
     except (OSError, ValueError, SyntaxError) as error:
-        cause = "it is not PGM, PNG or BMP" if isinstance(error, Image.UnidentifiedImageError) else error
+        cause = (
+            "it is not PGM, PNG, BMP, JPEG, TIFF or GIF"
+            if isinstance(error, Image.UnidentifiedImageError)
+            else error
+        )
         raise InputError(f"cannot read the image {path}: {cause}") from None
     if about.mode == "raw":
         return opaque & (shade / 100 < about.free_thresh)
     light = 255 - shade if about.negate else shade
     # Map savers write unknown as 205, and often a free_thresh of 0.25 by which that would be free.
-    unknown = (light == SAVED_AS_UNKNOWN) & (about.mode == "trinary")
+    blur = JPEG_BLUR if image.format == "JPEG" else 0
+    unknown = (np.abs(light - SAVED_AS_UNKNOWN) <= blur) & (about.mode == "trinary")
     return opaque & ~unknown & (1 - light / 255 < about.free_thresh)

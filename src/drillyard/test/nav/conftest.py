@@ -1,7 +1,12 @@
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 import yaml
 from PIL import Image
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
 
 from drillyard.nav.config import NavSettings
 from drillyard.nav.world import EpisodeStream, Purpose, load_world
@@ -39,3 +44,22 @@ def two_rooms():
 @pytest.fixture
 def episodes_of():
     return lambda world, count=1: EpisodeStream(world, 0, Purpose.EVALUATION).take(count)
+
+
+@pytest.fixture(scope="session")
+def other_peoples_data():
+    if "DRILLYARD_TEST_DATA" not in os.environ:
+        pytest.skip("DRILLYARD_TEST_DATA does not name a folder with bags and maps")
+    return Path(os.environ["DRILLYARD_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def lds01_recording(other_peoples_data):
+    """A real TurtleBot3's scans and odometry, as (seconds at arrival, topic, message)."""
+    bag, types = other_peoples_data / "bags/turtlebot3_lds01", get_typestore(Stores.ROS2_HUMBLE)
+    with AnyReader([bag], default_typestore=types) as reader:
+        wanted = [connection for connection in reader.connections if connection.topic in ("/scan", "/odom")]
+        return [
+            (time / 1e9, connection.topic, reader.deserialize(data, connection.msgtype))
+            for connection, time, data in reader.messages(wanted)
+        ]

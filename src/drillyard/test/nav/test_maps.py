@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+import yaml
+from PIL import Image
 
 import drillyard
 from drillyard.errors import InputError
@@ -7,7 +9,7 @@ from drillyard.nav.config import NavSettings
 from drillyard.nav.driving import GENERAL_POLICY
 from drillyard.nav.room import GoalRule, Room
 from drillyard.nav.shapes import room_shapes
-from drillyard.nav.world import World
+from drillyard.nav.world import World, load_world, world_files
 
 AROUND = np.radians([0, 90, 180, 270])
 # From (1, 1) in `two_rooms`: the middle wall, the top, the left and the bottom.
@@ -26,11 +28,48 @@ def test_every_way_of_saving_a_map_gives_the_same_ranges(map_of, two_rooms):
         (two_rooms, {"image": "map.png", "mode": "Trinary"}),
         (np.dstack([two_rooms] * 3), {"image": "colour.png"}),
         (two_rooms.astype(np.uint16) * 257, {"image": "deep.png"}),
+        (unknown_walls, {"image": "map.jpg"}),
+        (two_rooms, {"image": "map.tif"}),
         (255 - two_rooms, {"negate": 1}),
         (unknown_walls, {"free_thresh": 0.25}),
         (np.where(two_rooms == 0, 100, 0).astype(np.uint8), {"mode": "raw"}),
     ]:
         assert ranges_at(map_of(pixels, **about), 1, 1) == pytest.approx(EXPECTED, abs=1e-4), about
+
+
+@pytest.mark.parametrize(
+    "saved_as", ["/home/ubuntu/map.pgm", "maps/map.pgm", "C:\\maps\\map.pgm", "~pi/map.pgm"]
+)
+def test_an_image_that_moved_with_its_yaml_is_found(map_of, world_of, two_rooms, saved_as):
+    map_of(two_rooms)
+    world = world_of({"image": saved_as, "resolution": 0.05, "origin": [0, 0, 0]})
+    assert ranges_at(world, 1, 1) == pytest.approx(EXPECTED, abs=1e-4)
+    assert list(world_files(world.config)) == ["world.yaml", "world_image.pgm"]
+
+
+def test_what_nav2_ignores_is_named_and_a_slip_is_refused(map_of, two_rooms, tmp_path, command):
+    map_of(two_rooms)
+    odd = "image: /nowhere/map.pgm\nresolution: 0.05\norigin: [0.0, 0.0, -nan]\nframe_id: map\n"
+    (tmp_path / "odd.yaml").write_text(odd)
+    process = command("eval", GENERAL_POLICY, "--world", "odd.yaml", "--episodes", 5)
+    notices = process.communicate()[1]
+    assert process.returncode == 0
+    assert [
+        notices.count(text) for text in ("'frame_id' is ignored", "taken as 0", "there is no /nowhere")
+    ] == [1] * 3
+    with pytest.raises(InputError, match="did you mean 'negate'"):
+        map_of(two_rooms, negat=1)
+    with pytest.raises(InputError, match=r"origin\[0\]"):
+        map_of(two_rooms, origin=[float("nan"), 0, 0])
+
+
+@pytest.mark.parametrize("name", ["office/map", "lab/map", "nav2_depot/depot"])
+def test_a_real_map_as_a_jpeg_keeps_its_walls_and_its_unknown(other_peoples_data, world_of, tmp_path, name):
+    original = other_peoples_data / f"maps/{name}.yaml"
+    Image.open(original.with_suffix(".pgm")).save(tmp_path / "map.jpg", quality=90)
+    jpeg = world_of(yaml.safe_load(original.read_text()) | {"image": "map.jpg"}).grid.blocked
+    exact = load_world(NavSettings(world=str(original))).grid.blocked
+    assert np.count_nonzero(jpeg != exact) < 0.002 * np.count_nonzero(~exact)
 
 
 def test_the_origin_moves_and_turns_the_map(map_of, two_rooms):
