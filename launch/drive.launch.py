@@ -12,13 +12,21 @@ ARGUMENTS = {
     "model_file": ("", "The run or model: a path, or a name in saved_model. By default the shipped policy."),
     "world": ("", "The Nav2 map to plan routes on. It needs a localiser that publishes map to odom."),
     "sim": ("", "embedded or gazebo, to rehearse on a simulated robot."),
-    "stage": ("4", "With sim and no world: the built-in world to rehearse in."),
+    "stage": ("", "With sim and no world: the built-in world to rehearse in; by default 4."),
+    "lidar_mount": ("", "The lidar's [x, y, yaw] on the robot, if tf does not give it."),
     "lidar": ("", "With sim:=embedded: the lidar to imitate, lds01, lds02 or lds03."),
 }
 
 
 def nodes(launch: Launch) -> list[Action]:
-    driver = launch.node("turtlebot3_dqn", "dqn_drive", launch.text("model_file", "world", "robot"))
+    driving = launch.text("model_file", "world", "robot") | launch.typed("lidar_mount")
+    if (
+        launch["sim"] and launch["world"].lower() == "random"
+    ):  # a room to rehearse in, of which there is no map
+        del driving["world"]
+    if "lidar_mount" in driving:  # a ROS list cannot mix whole numbers with others
+        driving["lidar_mount"] = [float(value) for value in driving["lidar_mount"]]
+    driver = launch.node("turtlebot3_dqn", "dqn_drive", driving)
     if not launch["sim"]:
         return [driver]
     parameters = (

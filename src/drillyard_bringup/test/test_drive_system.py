@@ -1,29 +1,36 @@
 """dqn_drive in real time: against the simulator node, and against a robot whose faults the test decides."""
 
+import contextlib
 import signal
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from drillyard_msgs.action import DriveTo
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
 
+from drillyard.nav.frames import compose, invert
 from drillyard_bringup.checks import nav as checks
 from drillyard_bringup.checks.goals import Asker
-from drillyard_ros.messages import packed, yaw_quaternion
+from drillyard_bringup.checks.real_burger import Link, RealBurger
+from drillyard_bringup.testing import Probe
+from drillyard_ros.messages import packed, point, stamp_of, yaw_quaternion
 from drillyard_ros.node import LATCHED
 
 Result = DriveTo.Result
-AHEAD = checks.goal_at(10, -7, "odom")
+ODOMETRY_START = np.array([12, -7, np.pi])
 FAULTY_POLICY = """
 from drillyard.nav.driving import Pilot
 from turtlebot3_dqn.main import dqn_drive
-working, calls = Pilot.command, iter(range(5, -1, -1))
+working, calls = Pilot.command, iter(range(20, -1, -1))
 Pilot.command = lambda *arguments: 1 / next(calls) and working(*arguments)
 dqn_drive()
 """
@@ -43,48 +50,142 @@ dqn_drive()
 
 
 class Bench:
-    """A robot on blocks at (12, -7), facing backwards, with best-effort scans at 10 Hz."""
+    """A `RealBurger` on the topics, in real time. Its odometry starts at (12, -7), facing backwards.
 
-    def __init__(self, probe, kind=TwistStamped):
-        self.probe, self.ranges, self.x, self.silent = probe, np.full(360, 2.0), 12.0, set()
-        self._commands, self.statuses = (
-            probe.collect(kind, "cmd_vel"),
-            probe.collect(String, "drive_status", LATCHED),
-        )
+    Its frames and clock are a namespaced robot's, whose transforms go to /tf as tf2 sends them.
+    """
+
+    def __init__(self, probe, kind=TwistStamped, has_mount=True, **habits):
+        links = {name: Link(0.1, 1.6e9) for name in ("odometry", "scans")}
+        self.probe, self.burger = probe, RealBurger(**links | habits)
+        self.silent, self.forced, self.command = set(), {}, (0.0, 0.0)
+        self.prefix = probe.get_namespace()[1:] + "/"
+        self.statuses = probe.collect(String, "drive_status", LATCHED)
         self._scans = probe.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
         self._odometry = probe.create_publisher(Odometry, "odom", 10)
-        probe.create_timer(0.1, self._publish)
+        self._tf = probe.create_publisher(TFMessage, "/tf", 100)
+        self._static_tf = probe.create_publisher(TFMessage, "/tf_static", LATCHED)
+        if has_mount:
+            self.send_mount()
+        probe.create_subscription(kind, "cmd_vel", self._obey, 10)
+        self._began = time.monotonic()
+        probe.create_timer(0.02, self._advance)
         self.asker = Asker(probe, DriveTo, "drive_to")
 
-    def _publish(self):
-        scan = LaserScan(
-            angle_increment=np.pi / 180, range_min=0.12, range_max=3.5, ranges=packed(self.ranges)
-        )
-        odometry = Odometry(child_frame_id="base_footprint")
-        scan.header.stamp = odometry.header.stamp = self.probe.get_clock().now().to_msg()
-        odometry.header.frame_id, pose = "odom", odometry.pose.pose
-        pose.position.x, pose.position.y, pose.orientation = self.x, -7.0, yaw_quaternion(np.pi)
-        for name, publisher, message in (("scan", self._scans, scan), ("odom", self._odometry, odometry)):
-            if name not in self.silent:
-                publisher.publish(message)
+    def goal_at(self, x, y):
+        """From the robot's start."""
+        return checks.goal_at(*compose(ODOMETRY_START, np.array([x, y])), f"{self.prefix}odom")
 
-    @property
-    def command(self):
-        twist = getattr(self._commands[-1], "twist", self._commands[-1]) if self._commands else Twist()
-        return twist.linear.x, twist.angular.z
+    def send_mount(self):
+        self._static_tf.publish(self._transform("base_footprint", "base_scan", self.burger.mount, 0))
 
-    def drive(self):
-        handle = self.asker.send(goal=AHEAD)
+    def drive(self, goal=None):
+        handle = self.asker.send(goal=goal or self.goal_at(4, 0))
         self.await_moving()
         return handle
 
     def await_moving(self):
-        self.probe.until("a command to move", lambda: self.command[0] > 0)
+        self.probe.until("the robot to move", lambda: self.command[0] > 0 and not self.burger.stands, 15)
 
-    def await_zero(self, reason):
-        self.probe.until(
-            f"zero for {reason!r}", lambda: self.command == (0, 0) and reason in self.statuses[-1].data, 5
-        )
+    def await_standing(self, reason=""):
+        def has_stopped():
+            return self.command == (0, 0) and self.burger.stands and reason in self.statuses[-1].data
+
+        self.probe.until(f"a standstill for {reason!r}", has_stopped, 8)
+
+    def stays(self, seconds=1.0):
+        pose = self.burger.pose
+        self.probe.pause(seconds)
+        return (self.burger.pose == pose).all()
+
+    def _obey(self, message):
+        twist = getattr(message, "twist", message)
+        self.command = twist.linear.x, twist.angular.z
+        self.burger.command(*self.command)
+
+    def _advance(self):
+        # After a hitch on a busy machine, the robot's time slips, so that the hitch is not taken for a lag.
+        self._began = max(self._began, time.monotonic() - self.burger.time - 0.1)
+        while self.burger.time < time.monotonic() - self._began:
+            self.burger.step()
+        for stamp, pose in self.burger.odometry.receive(self.burger.time):
+            self._send_odometry(stamp, compose(ODOMETRY_START, pose))
+        for stamp, ranges in self.burger.scans.receive(self.burger.time):
+            ranges[list(self.forced)] = list(self.forced.values())
+            self._send_scan(stamp, ranges)
+
+    def _send_odometry(self, stamp, pose):
+        message = Odometry(child_frame_id=f"{self.prefix}base_footprint")
+        message.header.stamp, message.header.frame_id = stamp_of(stamp), f"{self.prefix}odom"
+        message.pose.pose.position, message.pose.pose.orientation = point(pose[:2]), yaw_quaternion(pose[2])
+        if "odom" not in self.silent:
+            self._odometry.publish(message)
+
+    def _send_scan(self, stamp, ranges):
+        message = LaserScan(angle_increment=np.pi / 180, range_min=0.12, range_max=3.5, ranges=packed(ranges))
+        message.header.stamp, message.header.frame_id = stamp_of(stamp), f"{self.prefix}base_scan"
+        if "scan" not in self.silent:
+            self._scans.publish(message)
+        if "map" not in self.silent:  # as AMCL does, with each scan and ahead of time
+            self._tf.publish(self._transform("map", "odom", invert(ODOMETRY_START), stamp + 1))
+
+    def _transform(self, parent, child, pose, stamp):
+        entry = TransformStamped(child_frame_id=self.prefix + child)
+        entry.header.stamp, entry.header.frame_id = stamp_of(stamp), self.prefix + parent
+        entry.transform.translation.x, entry.transform.translation.y = map(float, pose[:2])
+        entry.transform.rotation = yaw_quaternion(pose[2])
+        return TFMessage(transforms=[entry])
+
+
+def test_a_real_burger_arrives_and_stands_at_every_fault(system):
+    driver = system.start("turtlebot3_dqn", "dqn_drive")
+    bench = Bench(system.probe, has_mount=False, mount=(-0.1, 0.02, np.pi), room=(-1, -1.5, 2.9, 1.5))
+    burger, far = bench.burger, checks.goal_at(2.4, 0, f"{bench.prefix}map")
+
+    handle = bench.asker.send(goal=far)
+    bench.await_standing(f"no transform connects the frame '{bench.prefix}base_scan'")
+    assert bench.stays() and not burger.pose.any()
+    bench.send_mount()
+    bench.await_moving()
+
+    bench.silent = {"map"}
+    bench.await_standing(f"from '{bench.prefix}map' to '{bench.prefix}odom' is stale")
+    assert bench.stays()
+
+    # The whole mount counts: this post is 0.19 m from the body's middle, and 0.26 m from the lidar.
+    post = burger.place_of(-0.032 + 0.19 + 0.03, 0)
+    burger.posts = [(post.real, post.imag, 0.03)]
+    bench.await_standing("within stopping distance")
+    bench.silent = set()
+    assert bench.stays()
+
+    burger.nearest_readable = 0.3  # the post turns invalid
+    assert bench.stays(1.5)
+    burger.posts, burger.nearest_readable = [], 0.12
+    bench.await_moving()
+
+    for link, name in ((burger.scans, "scan"), (burger.odometry, "odometry")):
+        link.lag = 1.2
+        bench.await_standing(f"the {name} lags: it shows each command about 1.")
+        assert bench.stays()
+        link.lag = 0.1
+        bench.await_moving()
+
+    driver.popen.send_signal(signal.SIGTSTP)
+    bench.await_standing()
+    system.probe.until("the suspension", lambda: psutil.Process(driver.popen.pid).status() == "stopped")
+    driver.popen.send_signal(signal.SIGCONT)
+    assert "suspended" in bench.asker.result_of(handle).reason and bench.stays()
+
+    here = burger.pose[:2] + np.array([0.3, 0.6])
+    assert bench.asker.result(goal=checks.goal_at(*here, f"{bench.prefix}map")).code == Result.ARRIVED
+    bench.await_standing("arrived")
+    assert np.hypot(*(burger.pose[:2] - here)) < 0.25
+
+    bench.drive(far)
+    assert driver.interrupt(signal.SIGHUP) == 0
+    bench.await_standing("shutting down")
+    assert not burger.refused and burger.least_clearance > 0.15
 
 
 @pytest.mark.parametrize("lidar", ["lds01", "lds02", "lds03"])
@@ -119,58 +220,79 @@ def test_it_follows_a_route_on_a_map(system):
 
 
 def test_each_fault_stops_the_robot_until_it_is_over(system):
-    system.start("turtlebot3_dqn", "dqn_drive")
-    bench = Bench(system.probe)
-    handle, clear = bench.drive(), bench.ranges
+    system.start("turtlebot3_dqn", "dqn_drive", lidar_mount=[-0.032, 0.0, 0.0])
+    bench = Bench(system.probe, has_mount=False, room=(-1, -1.5, 3, 1.5))
+    bench.drive()
     for name, reason in (("scan", "the scan is stale"), ("odom", "the odometry is stale")):
         bench.silent = {name}
-        bench.await_zero(reason)
+        bench.await_standing(reason)
         bench.silent = set()
         bench.await_moving()
-    for ranges, reason in [
-        (np.r_[np.zeros(50), clear[50:-50], np.full(50, np.nan)], "view ahead is invalid"),
-        (np.empty(0), "view ahead is invalid"),
-        (np.r_[0.2, clear[1:]], "within stopping distance"),
-        (np.r_[-np.inf, clear[1:]], "within stopping distance"),
+    for forced, reason in [
+        (dict.fromkeys(range(-50, 50), np.nan), "view ahead is invalid"),
+        (dict.fromkeys(range(360), 0.0), "view ahead is invalid"),
+        ({0: 0.2}, "within stopping distance"),
+        ({0: -np.inf}, "within stopping distance"),
     ]:
-        bench.ranges = ranges
-        bench.await_zero(reason)
-        bench.ranges = clear
+        bench.forced = forced
+        bench.await_standing(reason)
+        bench.forced = {}
         bench.await_moving()
-    bench.x = 10.1
-    bench.await_zero("arrived")
-    assert bench.asker.result_of(handle).code == Result.ARRIVED
 
 
 def test_each_way_that_a_goal_ends_on_a_robot_that_takes_twist(system):
-    system.start("turtlebot3_dqn", "dqn_drive", patience=1.5)
-    bench, clicks = Bench(system.probe, Twist), system.probe.create_publisher(PoseStamped, "goal_pose", 1)
+    system.start("turtlebot3_dqn", "dqn_drive", patience=3.0)
+    clicks = system.probe.create_publisher(PoseStamped, "goal_pose", 1)
+    bench = Bench(system.probe, Twist, room=(-1, -1.5, 3, 1.5))
     (handle := bench.drive()).cancel_goal_async()
-    bench.await_zero("cancelled")
+    bench.await_standing("cancelled")
     assert bench.asker.result_of(handle).code == Result.CANCELED
 
     handle = bench.drive()
-    clicks.publish(checks.goal_at(0, 1, "base_footprint"))
+    clicks.publish(checks.goal_at(0, 1, f"{bench.prefix}base_footprint"))
     assert bench.asker.result_of(handle).code == Result.REPLACED
     system.probe.until(
-        "a left turn", lambda: bench.command[1] > 0 and "(12.00, -8.00) in odom" in bench.statuses[-1].data
+        "a left turn", lambda: bench.command[1] > 0 and f"in {bench.prefix}odom" in bench.statuses[-1].data
     )
 
     refused = bench.asker.result(goal=checks.goal_at(1, 1, "kitchen"))
-    assert refused.code == Result.INVALID_GOAL and "'kitchen'" in refused.reason and bench.command == (0, 0)
-    assert bench.asker.result(goal=checks.goal_at(np.nan, 1, "odom")).code == Result.INVALID_GOAL
-    bench.ranges[0] = 0.2
-    assert bench.asker.result(goal=AHEAD).code == Result.BLOCKED
+    assert refused.code == Result.INVALID_GOAL and "'kitchen'" in refused.reason and bench.burger.stands
+    assert bench.asker.result(goal=bench.goal_at(np.nan, 1)).code == Result.INVALID_GOAL
+    bench.forced = {0: -np.inf}
+    assert bench.asker.result(goal=bench.goal_at(2, 0)).code == Result.BLOCKED
     bench.silent = {"scan"}
-    assert bench.asker.result(goal=AHEAD).code == Result.SENSOR_FAULT
+    assert bench.asker.result(goal=bench.goal_at(2, 0)).code == Result.SENSOR_FAULT
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_click_that_nav2_takes_is_left_to_it(system):
+    system.start("turtlebot3_dqn", "dqn_drive")
+    shared, own = (
+        system.probe.create_publisher(PoseStamped, name, 1) for name in ("goal_pose", "drive_goal")
+    )
+    with contextlib.closing(Probe("bt_navigator", namespace=system.namespace)) as navigator:
+        navigator.collect(PoseStamped, "goal_pose")
+        bench = Bench(system.probe)
+        system.probe.until(
+            "listeners", lambda: shared.get_subscription_count() == 2 * own.get_subscription_count() > 0
+        )
+        own.publish(bench.goal_at(2, 0))
+        bench.await_moving()
+        shared.publish(bench.goal_at(2, 1))
+        bench.await_standing("bt_navigator takes the goals on goal_pose")
+        assert bench.stays()
+
+
+def test_random_rooms_are_refused_in_one_line(system):
+    driver = system.start("turtlebot3_dqn", "dqn_drive", world="random")
+    assert driver.wait() == 2 and "world: random rooms are for training" in driver.log
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT])
 def test_a_signal_stops_the_robot(system, number):
     driver, bench = system.start("turtlebot3_dqn", "dqn_drive"), Bench(system.probe)
     bench.drive()
     assert driver.interrupt(number) == 0
-    bench.await_zero("shutting down")
+    bench.await_standing("shutting down")
 
 
 def test_it_drives_with_only_what_the_robot_installs(system):
@@ -188,4 +310,4 @@ def test_an_exception_stops_the_robot(system):
     bench = Bench(system.probe)
     result = bench.asker.result_of(bench.drive())
     assert result.code == Result.NODE_FAULT and "ZeroDivisionError" in result.reason
-    bench.await_zero("failed")
+    bench.await_standing("failed")

@@ -159,6 +159,12 @@ def planar(matrix: np.ndarray) -> np.ndarray:
     return np.array([matrix[0, 3], matrix[1, 3], np.arctan2(matrix[1, 0], matrix[0, 0])])
 
 
+def spatial(pose: np.ndarray) -> np.ndarray:
+    """The inverse of `planar`."""
+    x, y, yaw = pose
+    return _matrix((x, y, 0, 0, 0, math.sin(yaw / 2), math.cos(yaw / 2)))
+
+
 def _sample(shift: Vector3 | Point, rotation: Quaternion) -> Sample:
     return (shift.x, shift.y, shift.z, rotation.x, rotation.y, rotation.z, rotation.w)
 

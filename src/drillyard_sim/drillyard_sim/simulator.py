@@ -11,10 +11,11 @@ from drillyard_msgs.srv import PlaceRobot
 from sensor_msgs.msg import LaserScan
 
 from drillyard.errors import DrillyardError, InputError
-from drillyard.nav.config import NavSettings
+from drillyard.nav.config import NavSettings, require_one_world
 from drillyard.nav.evaluation import open_simulator
 from drillyard.nav.frames import compose, invert
 from drillyard.nav.gazebo.simulator import SCAN_ANGLES, GazeboSimulator
+from drillyard.nav.robots import limit_command
 from drillyard.nav.world import EpisodeStream, Purpose, load_world
 from drillyard.settings import build, setting, settings
 from drillyard_ros.messages import reply_of
@@ -53,6 +54,8 @@ class Simulator(Node):
     def __init__(self) -> None:
         super().__init__("simulator")
         task, own = self.given(NavSettings, SimulatorSettings)
+        require_one_world(task)
+        self.stand_in_for_robot("scan")
         self.task, self.config = (
             self.declare(build(NavSettings, task)),
             self.declare(build(SimulatorSettings, own)),
@@ -103,7 +106,8 @@ class Simulator(Node):
         super().close()
 
     def _note_command(self, speed: float, turn_rate: float) -> None:
-        self._delayed.append((self._ticks * self._tick + self.config.delay, np.array([speed, turn_rate])))
+        command = np.array(limit_command(speed, turn_rate, self._simulator.world.robot.drive))
+        self._delayed.append((self._ticks * self._tick + self.config.delay, command))
         if self.config.lockstep and (speed or turn_rate):
             self._advance()
         elif self.config.lockstep:

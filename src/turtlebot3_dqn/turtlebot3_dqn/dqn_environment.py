@@ -12,10 +12,11 @@ from std_srvs.srv import Empty
 from turtlebot3_msgs.srv import Dqn
 
 from drillyard.errors import DrillyardError, InputError, JobError
-from drillyard.nav.config import MAX_ROBOTS, NavSettings
+from drillyard.nav.config import MAX_ROBOTS, NavSettings, require_one_world
 from drillyard.nav.rewards import find_reward
 from drillyard.nav.task_env import TaskEnv
 from drillyard.settings import as_dict, build, setting, settings
+from drillyard_ros.action_names import ActionNames, name_turns
 from drillyard_ros.messages import packed, reply_of
 from drillyard_ros.node import POLL, Node, PeerError
 from turtlebot3_dqn.hosts import Host, SimulatorHost, TopicsHost
@@ -44,6 +45,7 @@ class Environment(Node):
     def __init__(self) -> None:
         super().__init__("dqn_environment")
         self._fixed, own = self.given(NavSettings, EnvironmentSettings)
+        require_one_world(self._fixed)
         task = self.declare(build(NavSettings, DEFAULTS, self._fixed))
         if "stage" in self._fixed:  # then not the world that a tested policy trained in
             self._fixed.setdefault("world", "")
@@ -52,6 +54,7 @@ class Environment(Node):
         sim, gui = self.config.sim, self.config.gui
         self._host: Host = TopicsHost(self, task) if sim == "topics" else SimulatorHost(self, task, sim, gui)
         self._env: TaskEnv | None = None
+        self._action_names = ActionNames(self)
         self._session, self._episode_is_new = 0, False
         self.create_service(ResetRobots, "reset_robots", self._reset_robots)
         self.create_service(StepRobots, "step_robots", self._step_robots)
@@ -64,6 +67,9 @@ class Environment(Node):
         while not self.stop.is_set():
             self.spinner.spin_once(POLL)
             self._host.attend()
+
+    def halt(self) -> None:
+        self._host.halt()
 
     def close(self) -> None:
         self._host.close()
@@ -78,6 +84,7 @@ class Environment(Node):
         self._session, self._env = 0, None
         env = self._host.open(task, robots, find_reward(task.reward))
         self._states, _ = env.reset(**options)
+        self._action_names.publish(name_turns(task.turn_rates))
         self._session, self._env, self._episode_is_new = session, env, True
         return env
 

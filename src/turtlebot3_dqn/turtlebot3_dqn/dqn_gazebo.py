@@ -10,7 +10,7 @@ from std_msgs.msg import String
 from turtlebot3_msgs.srv import Goal
 
 from drillyard.errors import DrillyardError, InputError
-from drillyard.nav.config import NavSettings
+from drillyard.nav.config import NavSettings, require_one_world
 from drillyard.nav.frames import compose, invert
 from drillyard.nav.world import EpisodeStream, Purpose, load_world
 from drillyard.settings import build, setting, settings
@@ -35,9 +35,10 @@ class Episodes(Node):
         arguments = remove_ros_args(sys.argv)[1:]
         if len(arguments) > 1:
             raise InputError(f"expected one argument, the stage, got {' '.join(arguments)}")
-        self.task = self.declare(
-            build(NavSettings, {"stage": 1}, task, dict(zip(["stage"], arguments, strict=False)))
-        )
+        if arguments:
+            task["stage"] = arguments[0]
+        require_one_world(task)
+        self.task = self.declare(build(NavSettings, {"stage": 1}, task))
         self._stream = EpisodeStream(load_world(self.task), 0, Purpose.TRAINING)
         self._stream.seed = self.declare(build(EpisodeSettings, own)).seed  # the rooms stay the simulator's
         self._episode = self._stream.take(1)[0]

@@ -24,6 +24,9 @@ class Host:
     def attend(self) -> None:
         """Called between requests, and ten times a second when there are none."""
 
+    def halt(self) -> None:
+        """Stop a robot that would drive on by itself."""
+
     def close(self) -> None: ...
 
 
@@ -41,7 +44,7 @@ class TopicsHost(Host):
     def attend(self) -> None:
         self._robot.stand_if_idle()
 
-    def close(self) -> None:
+    def halt(self) -> None:
         self._robot.close()
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from std_msgs.msg import String
 from turtlebot3_msgs.srv import Goal
 
+from drillyard.envs.reset_options import reset_options
 from drillyard.nav.config import NavSettings
 from drillyard.nav.rewards import Reward
 from drillyard.nav.simulator import EPISODE
@@ -64,7 +65,7 @@ class TopicsEnv(TaskEnv):
         self._robot, self._goals, robot.config = robot, goals, config
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
-        self._is_evaluation = bool(options and options.get("evaluation"))
+        self._is_evaluation = reset_options(options, evaluation=False)["evaluation"]
         return super().reset()
 
     def next_episodes(self, outcomes: np.ndarray) -> np.ndarray:

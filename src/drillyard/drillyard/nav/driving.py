@@ -10,8 +10,12 @@ import numpy as np
 
 from drillyard.errors import InputError
 from drillyard.learn.policy import Policy
-from drillyard.nav.config import NavSettings
-from drillyard.nav.robots import ROBOTS
+from drillyard.nav.config import NavSettings, require_one_world, trained_with
+from drillyard.nav.drive.lags import Lags
+from drillyard.nav.drive.lookout import Lookout
+from drillyard.nav.drive.profiles import seen_after
+from drillyard.nav.frames import compose, invert
+from drillyard.nav.robots import ROBOTS, limit_command
 from drillyard.nav.scans import Scan
 from drillyard.nav.task import observe, state_size
 from drillyard.settings import build, setting, settings
@@ -20,9 +24,9 @@ if TYPE_CHECKING:
     from drillyard.nav.routes import Guide
 
 GENERAL_POLICY = Path(__file__).parent / "policies/general.npz"
-TRAINED_WITH = ("robot", "beams", "speed", "turn_rates", "goal_radius")
 VIEW_AHEAD = math.radians(60)
 MAX_BLIND_SHARE = 0.5
+MOTOR_RESPONSE = 0.2  # s that a healthy robot may take to follow a command
 
 
 @settings
@@ -40,8 +44,11 @@ class SafetySettings:
 class Hold(enum.Enum):
     STALE_SCAN = "the scan is stale"
     STALE_ODOMETRY = "the odometry is stale"
+    LATE_SCAN = "the scan lags"
+    LATE_ODOMETRY = "the odometry lags"
     BLIND = "most of the view ahead is invalid"
     OBSTACLE = "an obstacle is within stopping distance"
+    COVERED = "part of the view ahead is invalid all of a sudden, so something may be too near to read"
 
 
 class Command(NamedTuple):
@@ -50,11 +57,12 @@ class Command(NamedTuple):
 
 
 def driving_settings(policy: Policy, given: Mapping[str, Any], is_shipped: bool) -> NavSettings:
-    """The robot and actions that a policy was trained with, under what the user gave."""
-    if policy.about.get("skill", "nav") != "nav":
-        raise InputError(f"this is a {policy.about['skill']} policy, which cannot drive")
-    trained = {key: value for key, value in policy.about.get("settings", {}).items() if key in TRAINED_WITH}
+    """The robot, actions and period that a policy was trained with, under what the user gave."""
+    trained = trained_with(policy)
+    require_one_world(given)
     config = build(NavSettings, trained, given)
+    if config.world == "random":
+        raise InputError("world: random rooms are for training; give the robot's own map, or no world")
     if is_shipped and config.robot != trained["robot"]:
         raise InputError(
             f"the shipped policy is for the {trained['robot']}; "
@@ -64,49 +72,117 @@ def driving_settings(policy: Policy, given: Mapping[str, Any], is_shipped: bool)
 
 
 class Pilot:
-    """Times are seconds on any one clock."""
+    """`now` is in seconds on our own steady clock. A `stamp` is on the sender's, which may be days off."""
 
     def __init__(self, policy: Policy, config: NavSettings, safety: SafetySettings) -> None:
         policy.require_sizes(state_size(config), len(config.turn_rates))
-        self._policy, self._config, self._safety, self._robot = policy, config, safety, ROBOTS[config.robot]
-        self._braking = config.speed * safety.reaction_time + config.speed**2 / (
-            2 * self._robot.max_acceleration
-        )
-        self._scan_time = self._odometry_time = -math.inf
-        self._scan_hold: Hold | None = None
+        self.robot = ROBOTS[config.robot]
+        self._policy = policy
+        self._config = config
+        self._max_lag = safety.sensor_timeout + MOTOR_RESPONSE
+        braking_distance = config.speed**2 / (2 * self.robot.drive.max_acceleration)
+        self._stopping_distance = config.speed * safety.reaction_time + braking_distance
+        self._lags = Lags(self.robot.lidar_x, safety.sensor_timeout)
+        self._lookout = Lookout()
+        self._scan: Scan | None = None  # the last one that was not blind
+        self._scan_pose = np.zeros(3)
+        self._is_blind = False
+        self._command = Command()
+        self.next_decision = -math.inf
 
-    def note_scan(self, scan: Scan, now: float) -> None:
-        self._ranges, self._scan_time = scan.resample(self._config.beams), now
-        if scan.blind_share(VIEW_AHEAD) > MAX_BLIND_SHARE:
-            self._scan_hold = Hold.BLIND
-        else:
-            self._scan_hold = Hold.OBSTACLE if self._is_in_the_way(scan) else None
+    def note_scan(self, scan: Scan, stamp: float, now: float) -> None:
+        """`scan` is as seen from where the policy's robot has its lidar; see `Scan.mounted`."""
+        if not self._lags.scans.admit(stamp, now):
+            return
+        # With no earlier scan to go by, a wide gap ahead could be a cover as well as open space.
+        is_unclear = self._scan is None and scan.blind_share(VIEW_AHEAD) > MAX_BLIND_SHARE
+        self._is_blind = is_unclear or scan.is_dark or scan.unscanned_share(VIEW_AHEAD) > MAX_BLIND_SHARE
+        if self._is_blind:
+            return
+        self._lags.note_scan(scan.by_degree(), now)
+        pose = self._lags.pose_of_scan(now)
+        self._scan = self._lookout.complete(scan, compose(invert(self._scan_pose), pose))
+        self._scan_pose = pose
 
-    def note_odometry(self, now: float) -> None:
-        self._odometry_time = now
+    def note_odometry(self, pose: np.ndarray, stamp: float, now: float) -> bool:
+        """Returns whether the message was news."""
+        is_news = self._lags.odometry.admit(stamp, now)
+        if is_news:
+            self._lags.note_odometry(pose, now)
+        return is_news
+
+    def begin(self, now: float) -> None:
+        """Call this for each new goal."""
+        self._lags.begin(now)
+
+    def stand(self, now: float) -> Command:
+        """Zero. Every command must come from here or from `command`, for lags are measured against them."""
+        self.next_decision = now
+        return self._sent(Command(), now)
 
     def hold(self, now: float) -> Hold | None:
         """Why the robot must stand, whatever the policy says."""
-        if now - self._odometry_time > self._safety.sensor_timeout:
+        odometry, scans = self._lags.odometry, self._lags.scans
+        if odometry.is_stale(now):
             return Hold.STALE_ODOMETRY
-        if now - self._scan_time > self._safety.sensor_timeout:
+        if scans.is_stale(now):
             return Hold.STALE_SCAN
-        return self._scan_hold
+        if odometry.lag > self._max_lag:
+            return Hold.LATE_ODOMETRY
+        if scans.lag > self._max_lag:
+            return Hold.LATE_SCAN
+        if self._is_blind:
+            return Hold.BLIND
+        if self._lookout.is_covered:
+            return Hold.COVERED
+        return Hold.OBSTACLE if self._is_in_the_way(now) else None
+
+    def explain(self, hold: Hold) -> str:
+        """The reason in words, with the lag if that is it."""
+        if hold not in (Hold.LATE_ODOMETRY, Hold.LATE_SCAN):
+            return hold.value
+        stream = self._lags.odometry if hold is Hold.LATE_ODOMETRY else self._lags.scans
+        if stream.has_shown_motion and math.isfinite(stream.lag):
+            return f"{hold.value}: it shows each command about {stream.lag:.1f} s late"
+        return f"{hold.value}: it is over {self._max_lag:g} s late or frozen, or the robot does not move"
 
     def command(
         self, pose: np.ndarray, goal: np.ndarray, now: float, guide: "Guide | None" = None
     ) -> Command:
-        """For a pose and a goal in one frame, which with a guide is the map's."""
-        if self.hold(now):
-            return Command()
-        aims = guide.aims(np.zeros(1, int), pose[None, :2], goal[None]) if guide else goal[None]
-        (action,) = self._policy.act(observe(pose[None], aims, self._ranges[None]))
-        return Command(self._config.speed, self._config.turn_rates[action])
+        """What to send now. `pose` is the last odometry's, in the goal's frame, which with a guide is the map's.
 
-    def _is_in_the_way(self, scan: Scan) -> bool:
+        The policy is asked once in each period that it was trained for, whatever the lidar's rate.
+        """
+        if self.hold(now) or self._scan is None:
+            return self.stand(now)
+        if now < self.next_decision:
+            return self._command
+        period = self._config.period
+        is_on_time = now - self.next_decision < period / 2
+        self.next_decision = (self.next_decision if is_on_time else now) + period
+        pose = compose(pose, self._lags.motion_since_odometry(now))
+        aims = guide.aims(np.zeros(1, int), pose[None, :2], goal[None]) if guide else goal[None]
+        ranges = self._scan.moved(self._motion_since_scan(now)).resample(self._config.beams)
+        (action,) = self._policy.act(observe(pose[None], aims, ranges[None]))
+        limited = limit_command(self._config.speed, self._config.turn_rates[action], self.robot.drive)
+        return self._sent(Command(*limited), now)
+
+    def _sent(self, command: Command, now: float) -> Command:
+        self._command = command
+        self._lags.note_command(*command, now)
+        return command
+
+    def _motion_since_scan(self, now: float) -> np.ndarray:
+        return compose(invert(self._scan_pose), self._lags.pose_at(now))
+
+    def _is_in_the_way(self, now: float) -> bool:
         """Whether a return lies within the collision radius of any point between here and a standstill."""
-        near = scan.ranges < self._robot.collision_radius + self._braking
-        points = scan.ranges[near] * np.exp(1j * scan.angles[near])
-        return bool(
-            (np.abs(points - points.real.clip(0, self._braking)) < self._robot.collision_radius).any()
-        )
+        assert self._scan
+        for motion in (self._motion_since_scan(now), self._lags.unseen_motion(now)):
+            if motion is None:
+                continue
+            points = seen_after(self._scan.points, motion)
+            nearest_on_way = points.real.clip(0, self._stopping_distance)
+            if (np.abs(points - nearest_on_way) < self.robot.collision_radius).any():
+                return True
+        return False

@@ -1,3 +1,4 @@
+import dataclasses
 import subprocess
 import sys
 
@@ -10,17 +11,30 @@ from drillyard.nav.config import NavSettings
 from drillyard.nav.driving import GENERAL_POLICY, Command, Hold, Pilot, SafetySettings, driving_settings
 from drillyard.nav.scans import Scan
 
+ROOM = np.full(360, 2.0)
+GOAL = np.array([1.0, 0])
 
-def pilot_seeing(changes):
-    """In a round room of 2 m, but for these {degrees: range}, at time 0."""
-    pilot, ranges = (
-        Pilot(drillyard.load_policy(GENERAL_POLICY), NavSettings(), SafetySettings()),
-        np.full(360, 2.0),
-    )
+
+def new_pilot(**settings):
+    return Pilot(drillyard.load_policy(GENERAL_POLICY), NavSettings(**settings), SafetySettings())
+
+
+def show(pilot, changes, now=0.0, room=ROOM):
+    """A standing robot sees the room, but for these {degrees: range}. Returns why it holds."""
+    ranges = room.copy()
     ranges[list(changes)] = list(changes.values())
-    pilot.note_scan(Scan(ranges, 0, np.radians(1), 0.12, 3.5), 0)
-    pilot.note_odometry(0)
-    return pilot
+    pilot.note_odometry(np.zeros(3), 100 + now, now)
+    pilot.note_scan(Scan(ranges, 0, np.radians(1), 0.12, 3.5), 100 + now, now)
+    return pilot.hold(now)
+
+
+def holds_for(*scans, room=ROOM):
+    pilot = new_pilot()
+    return [show(pilot, changes, 0.2 * index, room) for index, changes in enumerate(scans)]
+
+
+def patch(first, last, reading):
+    return dict.fromkeys(range(first, last + 1), reading)
 
 
 @pytest.mark.parametrize(
@@ -30,23 +44,100 @@ def pilot_seeing(changes):
         ({0: 0.21}, Hold.OBSTACLE),
         ({90: 0.16}, None),
         ({20: -np.inf}, Hold.OBSTACLE),
-        (dict.fromkeys(range(-25, 25), 0.0), None),
-        (dict.fromkeys(range(-35, 35), np.nan), Hold.BLIND),
-        (dict.fromkeys(range(-35, 35), 0.0) | {35: 3.45}, None),  # a corridor that outruns the lidar
-        (dict.fromkeys(range(-90, 90), np.inf), None),
+        (patch(-25, 25, 0.0), None),
+        (patch(-35, 35, np.nan), Hold.BLIND),
+        (patch(-35, 35, 0.0) | {36: 3.45}, None),  # a corridor that outruns the lidar
+        (patch(-35, 35, 0.0) | {36: 4.1}, None),  # as an LDS-01 reports it, beyond its own range_max
+        (patch(-90, 90, np.inf), None),
     ],
 )
-def test_what_a_scan_allows(changes, hold):
-    pilot = pilot_seeing(changes)
-    assert pilot.hold(0.1) is hold
-    assert (pilot.command(np.zeros(3), np.array([1.0, 0]), 0.1) == Command()) == bool(hold)
+def test_what_a_first_scan_allows(changes, hold):
+    pilot = new_pilot()
+    assert show(pilot, changes) is hold
+    assert (pilot.command(np.zeros(3), GOAL, 0.1) == Command()) == bool(hold)
 
 
 def test_readings_go_stale():
-    pilot = pilot_seeing({0: 2})
+    pilot = new_pilot()
+    show(pilot, {})
     assert (pilot.hold(0.49), pilot.hold(0.51)) == (None, Hold.STALE_ODOMETRY)
-    pilot.note_odometry(0.5)
+    pilot.note_odometry(np.zeros(3), 100.5, 0.5)
     assert pilot.hold(0.51) is Hold.STALE_SCAN
+
+
+def test_open_space_that_comes_into_view_is_not_blindness_and_a_cover_is():
+    widening = [patch(-half, half, 0.0) for half in range(20, 90, 2)]
+    assert holds_for(*widening, patch(0, 356, 0.0), widening[-1]) == [None] * 35 + [Hold.BLIND, None]
+
+
+def test_a_lidar_that_looks_backwards_is_blind():
+    pilot = new_pilot()
+    pilot.note_odometry(np.zeros(3), 1, 0)
+    pilot.note_scan(Scan(ROOM[:180], np.pi / 2, np.radians(1), 0.12, 3.5), 1, 0)
+    assert pilot.hold(0) is Hold.BLIND
+
+
+def test_a_single_near_reading_counts_once_it_is_there_twice():
+    assert holds_for({}, {-3: 0.128}, {}, {0: 0.2}, {0: 0.2}) == [None] * 4 + [Hold.OBSTACLE]
+
+
+@pytest.mark.parametrize("invalid", [0.0, np.nan, 0.05])
+def test_a_new_invalid_patch_dead_ahead_holds_until_it_is_gone(invalid):
+    narrow, wide = patch(-5, 5, invalid), patch(-50, 50, invalid)
+    assert holds_for({}, narrow, {}, {}) == [None] * 4  # lost by chance
+    assert holds_for({}, *[narrow] * 20, {}) == [None] * 2 + [Hold.COVERED] * 19 + [None]
+    assert holds_for({}, *[wide] * 20, {}) == [None] + [Hold.COVERED] * 20 + [None]
+    assert not any(holds_for({}, *[patch(80, 110, invalid)] * 5))
+
+
+def test_a_rod_that_comes_too_near_to_read_is_not_forgotten_even_in_open_space():
+    hall = np.where(np.abs(np.arange(360) - 180) < 155, 2.0, 0.0)
+    coming = [patch(-2, 2, distance) for distance in (0.5, 0.4, 0.3, 0.2)]
+    holds = holds_for({}, *coming, *[{}] * 20, patch(-2, 2, 0.3), room=hall)
+    assert holds == [None] * 4 + [Hold.OBSTACLE] * 21 + [None]
+
+
+def test_legs_that_cross_open_space_leave_nothing_behind():
+    hall = np.where(np.abs(np.arange(360) - 180) < 155, 2.0, 0.0)
+    crossing = [patch(middle - 7, middle + 7, 0.5) for middle in range(-60, 61, 20)]
+    assert not any(holds_for({}, *crossing, {}, {}, {}, room=hall))
+
+
+def test_under_one_percent_of_a_real_lidars_scans_stop_the_robot(lds01_recording):
+    pilot, holds = new_pilot(), []
+    for arrival, topic, message in lds01_recording:
+        stamp = message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec
+        if topic == "/odom":
+            place, turn = message.pose.pose.position, message.pose.pose.orientation
+            pilot.note_odometry(np.array([place.x, place.y, 2 * np.arctan2(turn.z, turn.w)]), stamp, arrival)
+        else:
+            limits = message.range_min, message.range_max
+            pilot.note_scan(
+                Scan(message.ranges, message.angle_min, message.angle_increment, *limits), stamp, arrival
+            )
+            holds.append(pilot.hold(arrival))
+    # The lidar garbled two whole scans. The recorder also dozed off once, which is no fault of the scans.
+    assert len(holds) == 339
+    assert [hold for hold in holds if hold not in (None, Hold.STALE_ODOMETRY)] == [Hold.BLIND] * 2
+
+
+@pytest.mark.parametrize(
+    ("robot", "limit", "separation"), [("burger", 0.2097, 0.16), ("waffle", 0.26, 0.287)]
+)
+def test_the_hardest_turn_keeps_its_curve_within_the_wheels_limit(robot, limit, separation):
+    pilot = new_pilot(robot=robot)
+    show(pilot, {})
+    speed, turn_rate = pilot.command(np.zeros(3), np.array([0, 1.0]), 0)
+    assert turn_rate / speed == pytest.approx(1.5 / 0.15)
+    assert limit - 1e-4 < speed + turn_rate * separation / 2 < limit
+
+
+def test_a_policy_brings_its_period_and_random_rooms_are_no_map():
+    policy = drillyard.load_policy(GENERAL_POLICY)
+    slow = dataclasses.replace(policy, about={"settings": {"period": 0.4}})
+    assert driving_settings(slow, {}, is_shipped=False).period == 0.4
+    with pytest.raises(InputError, match="world: random rooms are for training"):
+        driving_settings(policy, {"world": "random"}, is_shipped=True)
 
 
 def test_the_shipped_policy_does_not_drive_another_robot():

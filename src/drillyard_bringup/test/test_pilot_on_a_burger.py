@@ -1,0 +1,135 @@
+"""The pilot against a Burger with the real one's habits, in simulated time, so that many cases run quickly."""
+
+import itertools
+import re
+
+import numpy as np
+import pytest
+
+import drillyard
+from drillyard.nav.config import NavSettings
+from drillyard.nav.driving import GENERAL_POLICY, Hold, Pilot, SafetySettings
+from drillyard.nav.scans import Scan
+from drillyard_bringup.checks.real_burger import Link, RealBurger
+
+POLICY = drillyard.load_policy(GENERAL_POLICY)
+POSTS = [(1.0, 0.0, 0.1), (1.8, 0.7, 0.05)]
+GOAL = np.array([2.0, 0.0])
+START = 4.0  # by then even a late stream has begun to arrive
+DAY = 86_400.0
+LATE = (Hold.LATE_SCAN, Hold.LATE_ODOMETRY)
+
+
+class Ride:
+    def __init__(self, burger, policy=POLICY, **settings):
+        self.burger = burger
+        self.pilot = Pilot(policy, NavSettings(**settings), SafetySettings())
+        self.holds, self.pose, self.has_arrived = [], None, False
+        self.run(START, is_driving=False)
+        self.pilot.begin(burger.time)
+
+    def run(self, seconds, is_driving=True):
+        """Until the time is up or the robot has arrived. Returns the last hold."""
+        burger, pilot = self.burger, self.pilot
+        for step in range(round(100 * seconds)):
+            burger.step()
+            for stamp, pose in burger.odometry.receive(burger.time):
+                if pilot.note_odometry(pose, stamp, burger.time):
+                    self.pose = pose
+            for stamp, ranges in burger.scans.receive(burger.time):
+                pilot.note_scan(Scan(ranges, 0, np.radians(1), 0.12, 3.5), stamp, burger.time)
+            if is_driving and not step % 5:
+                self.has_arrived = np.hypot(*(GOAL - self.pose[:2])) < 0.2
+                if self.has_arrived:
+                    break
+                self.holds.append(pilot.hold(burger.time))
+                burger.command(*pilot.command(self.pose, GOAL, burger.time))
+        return self.holds[-1] if self.holds else None
+
+
+@pytest.mark.parametrize(
+    ("odometry", "scans"),
+    [
+        (Link(0.1, 21 * DAY), Link(0.1, 21 * DAY)),
+        (Link(0.1, DAY), Link(0.1, DAY - 1.5)),
+        (Link(0.0, DAY - 2), Link(0.4, DAY)),
+        (Link(0.45), Link(0.0, 3 * DAY)),
+    ],
+)
+def test_offset_clocks_and_a_slow_link_do_not_keep_it_from_arriving(odometry, scans):
+    ride = Ride(burger := RealBurger(posts=POSTS, odometry=odometry, scans=scans))
+    ride.run(30)
+    assert ride.has_arrived and not burger.refused and burger.least_clearance > 0.2
+    assert not set(LATE) & set(ride.holds) and np.mean([bool(hold) for hold in ride.holds]) < 0.05
+
+
+@pytest.mark.parametrize("wall", [0.3, 4.5])
+@pytest.mark.parametrize(("odometry", "scans"), [(0.1, 1), (0.1, 2), (1, 0.1), (2, 0.1), (1, 1), (2, 2)])
+def test_a_steady_lag_stops_it_and_is_named(odometry, scans, wall):
+    burger = RealBurger((-1, -1.5, wall, 1.5), odometry=Link(odometry, DAY), scans=Link(scans, DAY))
+    hold = (ride := Ride(burger)).run(8)
+    assert hold is (Hold.LATE_ODOMETRY if odometry >= 1 else Hold.LATE_SCAN)
+    named = float(re.search(r"about ([\d.]+) s late", ride.pilot.explain(hold))[1])
+    assert named == pytest.approx(max(odometry, scans) + burger.commands.lag, abs=0.25)
+    assert burger.stands and burger.least_clearance > 0.15 and np.hypot(*burger.pose[:2]) < 0.25
+
+
+@pytest.mark.parametrize("stream", ["odometry", "scans"])
+def test_a_lag_that_sets_in_stops_it_until_the_link_recovers(stream):
+    ride = Ride(burger := RealBurger(posts=POSTS, odometry=Link(offset=DAY), scans=Link(offset=DAY)))
+    ride.run(2)
+    getattr(burger, stream).lag = 1.5
+    assert ride.run(7) in LATE and burger.stands
+    getattr(burger, stream).lag = 0.1
+    ride.run(30)
+    assert ride.has_arrived and burger.least_clearance > 0.15
+
+
+@pytest.mark.parametrize("stream", ["odometry", "scans"])
+def test_a_stream_that_freezes_while_its_stamps_go_on_stops_it_for_good(stream):
+    ride = Ride(burger := RealBurger(posts=POSTS))
+    ride.run(2)
+    link = getattr(burger, stream)
+    send, frozen = link.send, link.queue[-1][1]
+    link.send = lambda time, _: send(time, frozen)
+    assert ride.run(2.5) in LATE and burger.stands
+    stood_at = burger.pose
+    assert "frozen" in ride.pilot.explain(ride.run(12)) and (burger.pose == stood_at).all()
+
+
+def test_a_clock_that_is_set_back_costs_only_a_pause():
+    ride = Ride(burger := RealBurger(posts=POSTS, odometry=Link(offset=DAY), scans=Link(offset=DAY)))
+    ride.run(2)
+    burger.odometry.offset = burger.scans.offset = DAY - 1.5
+    ride.run(30)
+    assert ride.has_arrived and not set(LATE) & set(ride.holds)
+
+
+@pytest.mark.parametrize("ahead", [0.12, 0.15])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rod_that_is_put_too_near_to_read_holds_it(ahead, seed):
+    burger = RealBurger((-1, -1.5, 2.8, 1.5), nearest_readable=0.16, lost_share=0.03, seed=seed)
+    (ride := Ride(burger)).run(2, is_driving=False)
+    rod = burger.place_of(ahead - 0.032 + 0.015, 0)
+    burger.posts = [(rod.real, rod.imag, 0.015)]
+    ride.run(1, is_driving=False)
+    assert ride.run(5) in (Hold.COVERED, Hold.OBSTACLE) and not burger.pose.any()
+    burger.posts = []
+    ride.run(30)
+    assert ride.has_arrived
+
+
+@pytest.mark.parametrize(("period", "scan_period"), [(0.2, 0.02), (0.4, 0.1), (0.1, 0.2), (0.2, 0.14)])
+def test_the_policy_acts_at_its_own_period_whatever_the_lidars_rate(period, scan_period):
+    burger, asked = RealBurger(scan_period=scan_period), []
+
+    class Timed:
+        require_sizes = POLICY.require_sizes
+
+        def act(self, states):
+            asked.append(burger.time)
+            return POLICY.act(states)
+
+    Ride(burger, Timed(), period=period).run(3)
+    intervals = [after - before for before, after in itertools.pairwise(asked)]
+    assert np.mean(intervals) == pytest.approx(period, abs=0.01) and np.ptp(intervals) < 0.11
