@@ -8,6 +8,7 @@ from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 
 from drillyard_ros.node import PeerError
+from drillyard_ros.servers import Servers
 
 # In the middle of its first request it is killed (`die`) or ends (`leave`). A number is how long an answer takes.
 SERVER = """
@@ -71,6 +72,19 @@ def test_a_call_is_answered_by_the_successor(system, call):
 
     system.probe.create_timer(0.02, restart_at_once)
     assert call(system.probe).startswith("request") and first.has_ended
+
+
+def test_a_predecessor_that_lapses_is_no_reason_to_ask_again(system):
+    probe = system.probe
+    predecessor = probe.create_service(Trigger, "ask", lambda _, answer: answer)
+    servers = Servers(probe, "ask")
+    probe.until("the predecessor", servers.have_changed)
+    probe.create_service(Trigger, "ask", lambda _, answer: answer)
+    probe.until("the successor", servers.have_changed)
+    servers.note_answer()
+    probe.destroy_service(predecessor)
+    with pytest.raises(PeerError):
+        probe.until("a change", servers.have_changed, 0.6)
 
 
 def test_a_slow_peer_is_asked_once(system):

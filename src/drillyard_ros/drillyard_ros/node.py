@@ -25,7 +25,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 POLL = 0.1
 FIRST_NOTICE = 2.0
 NOTICE_PERIOD = 5.0
-OVERDUE_AFTER = 1.0  # s; longer than a step takes, so that none is sent twice to a living peer
+OVERDUE_AFTER = 1.0  # s; a request is not sent again sooner than this
 RESTART_WAIT = 3.0  # s for a peer that vanished during a call to come back
 SETTLING_TIME = 0.3  # s for a new server to find our client, or it would drop its answer
 _NAME_NOT_KNOWN_YET = "_NODE_NAME_UNKNOWN_"
@@ -209,6 +209,7 @@ class Node(rclpy.node.Node):
 
         self.wait_for(f"{peer} to answer {name}", is_settled, timeout)
         if answer.done():
+            servers.note_answer()
             return True
         try:
             self.wait_for(f"{peer} to come back", lambda: answer.done() or is_offered(), RESTART_WAIT)

@@ -20,13 +20,22 @@ class Servers:
         self._request_topic = f"rq{node.resolve_service_name(service)}Request"
         self._known: set[bytes] = set()
         self._next_check = 0.0
+        self._newest_has_answered = False
+
+    def note_answer(self) -> None:
+        self._newest_has_answered = True
 
     def have_changed(self) -> bool:
-        """Whether one has come or gone since the last look, which is taken once in a `CHECK_PERIOD` at most."""
+        """Whether one has come or gone since the last look, which is taken once in a `CHECK_PERIOD` at most.
+
+        The end of a dead server's lease does not count once its successor has answered.
+        """
         if time.monotonic() < self._next_check:
             return False
         self._next_check = time.monotonic() + CHECK_PERIOD
         readers = self._node.get_subscriptions_info_by_topic(self._request_topic, no_mangle=True)
         before = self._known
         self._known = {bytes(reader.endpoint_gid) for reader in readers}
-        return self._known != before
+        if self._known - before:
+            self._newest_has_answered = False
+        return self._known != before and not self._newest_has_answered
