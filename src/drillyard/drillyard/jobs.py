@@ -18,6 +18,7 @@ from drillyard.learn.policy import Policy
 from drillyard.memory import naming_sizes
 from drillyard.runs.archive import array_bytes
 from drillyard.runs.folder import RUN_FILE, Run, claim_folder, latest_folder, require_unused
+from drillyard.runs.migrations import migrated
 from drillyard.runs.policy_files import POLICY_FILE, load_policy, policy_arrays
 from drillyard.settings import as_dict, build, refuse_code
 from drillyard.skills import Scores, Skill, find_skill
@@ -137,7 +138,8 @@ def open_policy(path: str | os.PathLike, given: Mapping[str, Any]) -> tuple[Poli
     policy = _with_kept_files(Path(path).expanduser())
     skill = find_skill(policy.about.get("skill", "nav"))
     skill.refuse_conflicts(given)
-    return policy, skill, skill.configure_evaluation(policy.about.get("settings", {}), given)
+    stored = migrated(skill.name, policy.about.get("settings", {}))
+    return policy, skill, skill.configure_evaluation(stored, given)
 
 
 def export(run_or_model: Path, file: Path) -> None:

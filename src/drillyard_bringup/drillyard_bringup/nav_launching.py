@@ -40,7 +40,7 @@ def environment_nodes(launch: Launch) -> list[Node]:
         return [
             launch.node("turtlebot3_dqn", "dqn_environment", world | launch.text("sim") | launch.typed("gui"))
         ]
-    world = {"stage": 4} | world
+    world = world if launch["world"] else {"stage": 4} | world
     return [
         launch.node("drillyard_sim", "simulator", world),
         launch.node("turtlebot3_dqn", "dqn_gazebo", world),

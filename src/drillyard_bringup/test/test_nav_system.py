@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 from drillyard_msgs.srv import ResetRobots, StepRobots
-from geometry_msgs.msg import Twist, Vector3
+from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import DescribeParameters, GetParameters
 from std_srvs.srv import Empty
@@ -44,6 +44,30 @@ def test_the_simulator_is_a_turtlebot(system):
     simulator = system.start("drillyard_sim", "simulator", stage=2)
     checks.check_a_lockstep_turtlebot(system.probe)
     assert simulator.interrupt() == 0
+
+
+@pytest.mark.parametrize(
+    "obstacle", ["walls: [{center: [0.55, 0], size: [0.1, 3]}]", "posts: [{center: [0.52, 0], radius: 0.02}]"]
+)
+def test_a_lidar_that_cannot_read_so_near_still_reports_the_collision(system, obstacle):
+    world = system.folder / "room.yaml"
+    world.write_text(f"{obstacle}\nstart: {{position: [0, 0]}}\ngoals: {{points: [[-2, 0]]}}")
+    system.start(DQN, "dqn_environment")
+    system.start(DQN, "dqn_gazebo", world=world)
+    system.start("drillyard_sim", "simulator", world=world, lidar="lds02")
+    commands = system.probe.collect(TwistStamped, "cmd_vel")
+    system.probe.ask(Dqn, "reset_environment")
+    # The surface is 0.532 m from the lidar, which is within 0.15 m of it after 14 steps; noise may make it 13.
+    answers = [system.probe.ask(Dqn, "rl_agent_interface", action=2) for _ in range(14)]
+    assert [(step, answer.reward) for step, answer in enumerate(answers, 1) if answer.done] in (
+        [(13, -50)],
+        [(14, -50)],
+    )
+    system.probe.ask(Dqn, "rl_agent_interface", action=0)
+    system.probe.until("the turn", lambda: commands[-1].twist.angular.z)
+    assert commands[-1].twist.linear.x + 0.08 * commands[-1].twist.angular.z == pytest.approx(
+        0.2097, abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("sim", ["topics", "embedded"])

@@ -48,13 +48,9 @@ class Example(Node):
         check_reply(self.call(client, request, PEER, self.config.peer_timeout).reply, PEER)
 
     def _plan(self) -> JointTrajectory:
-        client, timeout = ActionClient(self, PlanMotion, "plan_motion"), self.config.peer_timeout
-        self.wait_for(f"{PEER} to offer plan_motion", client.server_is_ready, timeout)
-        accepted = client.send_goal_async(PlanMotion.Goal(name=NAME, from_demonstrated_start=True))
-        self.wait_for(f"{PEER} to accept the goal", accepted.done, timeout)
-        ended = accepted.result().get_result_async()
-        self.wait_for(f"{PEER} to plan", ended.done, timeout)
-        result = ended.result().result
+        client = ActionClient(self, PlanMotion, "plan_motion")
+        goal = PlanMotion.Goal(name=NAME, from_demonstrated_start=True)
+        result = self.call_action(client, "plan_motion", goal, PEER, self.config.peer_timeout)
         if result.code != result.PLANNED:
             raise (InputError if result.code == result.INVALID_GOAL else JobError)(result.reason)
         self.log.info(f"Playing the plan, which keeps {result.clearance:.3f} m from every obstacle.")

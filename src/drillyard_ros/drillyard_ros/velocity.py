@@ -13,6 +13,8 @@ from drillyard_ros.node import Node
 TOPIC = "cmd_vel"
 TYPES: dict[str, Any] = {"geometry_msgs/msg/Twist": Twist, "geometry_msgs/msg/TwistStamped": TwistStamped}
 CHECK_PERIOD = 0.5
+LAST_ZEROS = 3
+ACK_WAIT = 0.1  # s
 
 
 def usual_type() -> Any:
@@ -57,10 +59,11 @@ class VelocityPublisher:
         self._publisher.publish(message)
 
     def halt(self) -> None:
-        """Send zero, and see it delivered: the last thing that a node does."""
-        self.send(0.0, 0.0)
-        if self._publisher:
-            self._publisher.wait_for_all_acked(Duration(seconds=1))
+        """Send zero a few times, since one could be lost on a wireless link, and give it time to arrive."""
+        for _ in range(LAST_ZEROS):
+            self.send(0.0, 0.0)
+            if self._publisher:
+                self._publisher.wait_for_all_acked(Duration(seconds=ACK_WAIT))
 
     def _listeners(self) -> list:
         return self._node.get_subscriptions_info_by_topic(self._topic)

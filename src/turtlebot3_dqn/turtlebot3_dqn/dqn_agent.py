@@ -8,13 +8,12 @@ from typing import Any
 
 from drillyard.errors import InputError
 from drillyard.files import write_text
-from drillyard.jobs import Job, conclude
+from drillyard.jobs import Job, conclude, export
 from drillyard.learn.backend import import_tensorflow
 from drillyard.learn.loop import Episodes, Observer, Training, Transition
 from drillyard.nav.config import NavSettings, NavTraining
 from drillyard.nav.skill import SKILL
 from drillyard.runs.folder import Run, require_unused
-from drillyard.runs.keras_files import write_keras_file
 from drillyard.runs.metrics import TensorBoardLog
 from drillyard.runs.policy_files import load_policy
 from drillyard.settings import as_dict, build, describe, pick, setting, settings
@@ -57,6 +56,7 @@ class Agent(Node):
                 load_policy(self._given["start_from"])
             is_fast = pick(NavTraining, MANUAL_DEFAULTS | self._given, "preset") == "fast"
             self._given = MANUAL_DEFAULTS | (FAST_DEFAULTS if is_fast else {}) | self._given
+        SKILL.refuse_conflicts(self._given)
         self._wanted = self.declare(SKILL.configure(self._stored | self._given), ALIASES)
 
     def work(self) -> None:
@@ -110,7 +110,7 @@ class Agent(Node):
 def export_for_upstream(training: Training) -> Path:
     """NAME.h5 and NAME.json beside the run NAME, as upstream's nodes write them."""
     model, progress = training.run.path.with_name(f"{training.run.path.name}.h5"), training.progress
-    write_keras_file(training.best, model)
+    export(training.run.path, model)
     epsilon = training.learner.metrics()["epsilon"]
     about = {"epsilon": epsilon, "step_counter": progress.steps, "trained_episodes": progress.episodes}
     write_text(model.with_suffix(".json"), json.dumps(about))

@@ -21,6 +21,7 @@ from drillyard.errors import InputError
 from drillyard.files import atomic_write, make_folder, write_text
 from drillyard.learn.policy import Policy
 from drillyard.runs.archive import Arrays, read_arrays, write_arrays
+from drillyard.runs.migrations import migrated
 from drillyard.runs.policy_files import POLICY_FILE, policy_arrays
 from drillyard.settings import REQUIRED, as_dict, build, setting, settings
 from drillyard.yaml_files import read_yaml, write_yaml
@@ -55,7 +56,9 @@ class Run:
             raise InputError(
                 f"{path} has format {content['format']}, from a newer Drillyard; we read {FORMAT}"
             )
-        self.path, self.record = path, build(Record, content, source=path / RUN_FILE)
+        record = build(Record, content, source=path / RUN_FILE)
+        self.path = path
+        self.record = dataclasses.replace(record, settings=migrated(record.skill, record.settings))
 
     @classmethod
     def create(

@@ -40,6 +40,7 @@ def prepare_trials(sweep: Sweep, out: Path) -> list[Trial]:
             is_begun = (trial.folder / RUN_FILE).exists()
             try:
                 values, ignored = _without_ignored(sweep.skill, sweep.settings(variant, seed))
+                sweep.skill.refuse_conflicts(values)
                 jobs[trial] = Job.new(sweep.skill, values, None if is_begun else trial.folder)
             except InputError as error:
                 raise InputError(f"{sweep.path}: {error}") from None

@@ -9,8 +9,10 @@ from drillyard.errors import InputError
 from drillyard.jobs import Job
 from drillyard.learn.loop import Observer
 from drillyard.learn.replay import Batch
+from drillyard.nav.driving import GENERAL_POLICY
 from drillyard.nav.skill import SKILL
 from drillyard.runs.metrics import read_metrics
+from drillyard.settings import as_dict
 
 BRIEF = {"robots": 256, "steps": 120_000, "validation_period": 40_000, "validation_episodes": 20, "seed": 7}
 
@@ -84,6 +86,18 @@ def test_upstreams_model_and_its_progress_resume(upstream_model, tmp_path):
     assert job.config.epsilon < 0.1 and job.config.earlier_episodes >= 100
     assert job.train().progress.best_rate > 0.55
     assert np.array_equal(weights(tmp_path), weights(upstream_model))
+
+
+def test_only_a_good_start_on_one_robot_changes_the_defaults(tmp_path):
+    def changed(start, **given):
+        plain = as_dict(SKILL.configure(given))
+        started = as_dict(SKILL.configure(given | {"start_from": str(start)}))
+        return {key for key in plain if plain[key] != started[key]} - {"start_from", "hidden_layers"}
+
+    poor = Job.new(SKILL, {"stage": 1, "steps": 1, "validation_episodes": 1}, tmp_path).train().run.path
+    assert changed(poor, stage=4) == changed(poor, stage=4, sim="gazebo") == set()
+    assert not changed(GENERAL_POLICY, stage=4) & {"epsilon", "learning_rate", "early_steps"}
+    assert changed(GENERAL_POLICY, stage=4, sim="gazebo") >= {"epsilon", "learning_rate"}
 
 
 def test_epsilon_follows_the_manual(tmp_path):

@@ -66,3 +66,13 @@ def test_an_empty_scan_shows_nothing_and_counts_as_blind():
 def test_a_senseless_header_is_refused(header):
     with pytest.raises(InputError, match="the scan's"):
         resample_scan([1, 1, 1], *header)
+
+
+def test_a_scan_is_seen_from_where_the_policy_has_its_lidar():
+    # Upside down, facing left, at (-0.1, 0.05). Its reading at 90° therefore looks straight ahead.
+    mount = np.array([[0, 1, 0, -0.1], [1, 0, 0, 0.05], [0, 0, -1, 0.2], [0, 0, 0, 1]])
+    ranges = np.zeros(360)
+    ranges[[0, 90]] = 1.0, 0.5
+    scan = Scan(ranges, 0, DEGREE, 0.12, 3.5).mounted(mount)
+    assert scan.points == pytest.approx([0.4 + 0.05j, -0.1 + 1.05j])
+    assert scan.moved(np.array([0.4, 0, np.pi / 2])).points == pytest.approx([0.05, 1.05 + 0.5j])

@@ -13,6 +13,7 @@ from drillyard.learn.loop import Observer
 from drillyard.reach.config import ReachSettings
 from drillyard.reach.episodes import EpisodeStream
 from drillyard.reach.skill import SKILL
+from drillyard.reach.task import arm_of
 from drillyard.sweep.file import Sweep
 from drillyard.sweep.trials import pack, prepare_trials, train_trial, unpack
 from drillyard.yaml_files import read_yaml, write_yaml
@@ -76,6 +77,20 @@ def test_a_run_that_only_names_its_urdf_still_opens(urdf, tmp_path):
 
 
 @pytest.mark.timeout(30)
+def test_a_run_of_the_first_release_keeps_the_tip_that_it_was_trained_for(urdf, tmp_path):
+    run = half_a_run(urdf, tmp_path / "run")
+    record = read_yaml(run / "run.yaml")
+    del record["settings"]["joint_limits"]
+    write_yaml(run / "run.yaml", record | {"inputs": {}})
+    frame = """<link name="gripper_frame"/><link name="spare"/>
+    <joint name="f" type="fixed"><parent link="d"/><child link="gripper_frame"/><origin xyz="0 0 0.1"/></joint>
+    <joint name="s" type="fixed"><parent link="d"/><child link="spare"/></joint></robot>"""
+    urdf.write_text(URDF.replace("</robot>", frame))
+    assert load_arm(urdf).tool_name == "gripper_frame"
+    assert arm_of(jobs.open_policy(run, {})[2]).tool_name == "d"
+    assert jobs.Job.resumed(SKILL, {}, run).train().finished
+
+
 def test_a_stream_goes_on_from_a_place_that_another_arm_left():
     stream = EpisodeStream(load_arm("zu7"), ReachSettings(), seed=0, purpose=0, block=0, used=1000)
     assert len(stream.take(3)[0]) == 3

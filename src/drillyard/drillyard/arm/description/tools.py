@@ -5,6 +5,7 @@ import re
 import mujoco
 
 from drillyard.errors import InputError
+from drillyard.runs.migrations import TOOL_OF_0_1
 from drillyard.settings import unknown
 
 # Names that mark the tool, best first. They may have a prefix, and end in _link, _frame or _site.
@@ -12,6 +13,7 @@ TOOL_NAMES = (
     *("tcp", "tool", "gripper_?frame", "grasp", "attachment_site", "pinch"),
     *("tool0", "ee", "eef", "end_effector", "flange"),
 )
+_TOOL_NAMES_OF_0_1 = "tcp tool attachment_site pinch tool0 ee ee_site ee_link eef flange"
 ADDED_SITE = "drillyard_tool"
 MAX_FINGER_JOINTS = 3
 _GRIPPER_JOINT = re.compile("grip|finger|jaw", re.IGNORECASE)
@@ -23,6 +25,8 @@ def mark_tool(spec: mujoco.MjSpec, tool: str | None) -> tuple[str, str]:
     """The tool's name in the model, and that of a site there, which is added if need be."""
     sites = [site.name for site in spec.sites if site.name]
     named = list(dict.fromkeys(sites + [body.name for body in spec.bodies[1:] if body.name]))
+    if tool == TOOL_OF_0_1:
+        tool = _as_0_1_chose(spec, named) or None
     if tool is not None and tool not in named:
         raise unknown("tool link or site", tool, named)
     tool = tool or _by_usual_name(named)
@@ -44,6 +48,14 @@ def _by_usual_name(names: list[str]) -> str | None:
     return None
 
 
+def _as_0_1_chose(spec: mujoco.MjSpec, names: list[str]) -> str:
+    """The tip that a stored policy was trained for."""
+    for usual in _TOOL_NAMES_OF_0_1.split():
+        if matches := [name for name in names if re.search(f"(^|[_/]){usual}$", name.lower())]:
+            return matches[0]
+    return _last_link(spec.worldbody, with_sensors=True).name
+
+
 def _only_end(spec: mujoco.MjSpec) -> mujoco.MjsBody:
     """The last link before the fingers, unless something fixed to it may be meant instead."""
     link = _last_link(spec.worldbody)
@@ -52,8 +64,8 @@ def _only_end(spec: mujoco.MjSpec) -> mujoco.MjsBody:
     return link
 
 
-def _last_link(body: mujoco.MjsBody) -> mujoco.MjsBody:
-    while children := sorted(_parts(body), key=_count_joints, reverse=True):
+def _last_link(body: mujoco.MjsBody, with_sensors: bool = False) -> mujoco.MjsBody:
+    while children := sorted(body.bodies if with_sensors else _parts(body), key=_count_joints, reverse=True):
         if any(_GRIPPER_JOINT.search(joint.name) for joint in children[0].joints):
             break
         if len(children) > 1:
