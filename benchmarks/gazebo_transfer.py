@@ -1,4 +1,4 @@
-"""Default policies, with no retraining, on the same 300 episodes in both simulators."""
+"""Default policies, with no retraining, on the same episodes in both simulators."""
 
 import tempfile
 from pathlib import Path
@@ -7,9 +7,20 @@ from benchmarks.harness import drillyard, show
 from benchmarks.nav_seeds import STAGES, percent, upstream_model
 
 EPISODES = 300
+SEEDS, EPISODES_A_SEED = (0, 1, 2, 3, 4, 5, 77, 6021), 200
 
 
-def main() -> None:
+def each_seed() -> None:
+    rates = []
+    for seed in SEEDS:
+        with tempfile.TemporaryDirectory() as run:
+            drillyard("train", "nav", "--stage", 4, "--seed", seed, "--out", run)
+            options = ("--sim", "gazebo", "--episodes", EPISODES_A_SEED, "--json")
+            rates.append(percent(drillyard("eval", run, *options).result))
+    show("Stage 4 in Gazebo", [f"Seed {seed}" for seed in SEEDS], [rates])
+
+
+def each_stage() -> None:
     rows = []
     for stage in STAGES:
         with tempfile.TemporaryDirectory() as run:
@@ -26,3 +37,8 @@ def main() -> None:
         ["Stage", "Ours, embedded", "Gazebo", "Upstream's, embedded", "Gazebo"],
         rows,
     )
+
+
+def main() -> None:
+    each_stage()
+    each_seed()

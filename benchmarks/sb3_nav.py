@@ -68,7 +68,7 @@ def train_to_target(
     """Returns the steps that it took. With `helped`, the peer also gets the fast preset's features and starts."""
     torch.set_num_threads(1)
     config = SKILL.configure({"stage": 4, "seed": seed, "target": target})
-    encoder = state_encoder(26) if helped else SCALING
+    encoder = state_encoder(26, config.beam_features) if helped else SCALING
     validate, is_promising = validator(config), screen(config)
 
     def is_done(model: Any) -> bool:

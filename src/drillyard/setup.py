@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="drillyard",
-    version="0.1.0",
+    version="0.2.0",
     packages=find_packages(exclude=["test"]),
     package_data={"drillyard.arm": ["models/*"], "drillyard.nav": ["worlds/*", "policies/*"]},
     data_files=[

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>drillyard_reach</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Nodes that train an arm to reach targets, and run the policy on a real or simulated arm</description>
   <maintainer email="maintainers@drillyard.invalid">Drillyard maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="drillyard_ros",
-    version="0.1.0",
+    version="0.2.0",
     packages=find_packages(exclude=["test"]),
     package_data={"drillyard_ros.confinement": ["*.xml", "*.json5"]},
     data_files=[

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>drillyard_sim</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>One simulated TurtleBot3 on the usual topics</description>
   <maintainer email="maintainers@drillyard.invalid">Drillyard maintainers</maintainer>
   <license>Apache-2.0</license>

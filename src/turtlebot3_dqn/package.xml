@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>turtlebot3_dqn</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>The TurtleBot3 manual's DQN nodes, and a driver for the real robot</description>
   <maintainer email="maintainers@drillyard.invalid">Drillyard maintainers</maintainer>
   <license>Apache-2.0</license>

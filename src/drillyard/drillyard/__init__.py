@@ -4,7 +4,7 @@ import contextlib
 import importlib
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that a robot that only runs a policy needs NumPy alone.
 _FUNCTIONS = {

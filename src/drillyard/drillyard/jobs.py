@@ -89,7 +89,7 @@ class Job:
     ) -> Training:
         """Train until done or until `stop` is set. `envs` stands in for the skill's own environments."""
         skill, config = self.skill, self.config
-        start = load_policy(config.start_from) if config.start_from else None
+        start = self._starting_policy()
         with naming_sizes(config), contextlib.closing(envs or skill.envs(config)) as envs:
             validate = skill.validator(config) if validated else None
             screen = skill.screen(config) if validate and config.target else None
@@ -106,15 +106,20 @@ class Job:
     def inputs(self) -> dict[str, dict[str, bytes]]:
         """For each setting that names a file, the files that the run keeps."""
         inputs = self.skill.inputs(self.config)
-        if self.config.start_from:
-            arrays = policy_arrays(load_policy(self.config.start_from))
-            inputs["start_from"] = {"start_policy.npz": array_bytes(arrays)}
+        if start := self._starting_policy():
+            inputs["start_from"] = {"start_policy.npz": array_bytes(policy_arrays(start))}
         return inputs
 
     def create_run(self) -> Run:
         inputs = self.inputs()
         path = self.out or claim_folder(self.parent, self.skill.run_name(self.config))
         return Run.create(path, self.skill.name, as_dict(self.config), inputs)
+
+    def _starting_policy(self) -> Policy | None:
+        if not self.config.start_from:
+            return None
+        policy = load_policy(self.config.start_from)
+        return policy if self.run else self.skill.adapted(policy, self.config)  # a run's copy is adapted
 
 
 def conclude(training: Training) -> Scores:

@@ -62,6 +62,10 @@ class Skill(abc.ABC, Generic[Config]):
         """For each setting that names a file, the files that a run keeps; the setting's own comes first."""
         return {}
 
+    def adapted(self, start: Policy, config: Config) -> Policy:
+        """The policy that a new run begins with, given the one that `start_from` names."""
+        return start
+
     @abc.abstractmethod
     def envs(self, config: Config) -> "VectorEnv":
         """The training environments. Bad input is refused here, before a run folder is made."""

@@ -46,6 +46,25 @@ def initial_layers(rng: np.random.Generator, sizes: Sequence[int], output_scale:
     return layers
 
 
+def is_wider(widths: Sequence[int], others: Sequence[int]) -> bool:
+    """Whether a network with these hidden layers can hold one with the others, and has units to spare."""
+    can_hold = len(widths) == len(others) and all(np.greater_equal(widths, others))
+    return can_hold and sum(widths) > sum(others)
+
+
+def widened(rng: np.random.Generator, layers: Sequence[Layer], widths: Sequence[int]) -> list[Layer]:
+    """The same function, with hidden layers of these widths. No new unit is read until training says so."""
+    fresh = initial_layers(rng, [len(layers[0].kernel), *widths, len(layers[-1].bias)])
+    wider = []
+    for old, (kernel, bias, *_) in zip(layers, fresh, strict=True):
+        inputs, outputs = old.kernel.shape
+        kernel[:inputs, :outputs] = old.kernel
+        kernel[inputs:, :outputs] = 0
+        bias[:outputs] = old.bias
+        wider.append(old._replace(kernel=kernel, bias=bias))
+    return wider
+
+
 @dataclass(frozen=True)
 class Policy:
     """Dense layers from raw observations to actions.

@@ -47,6 +47,9 @@ class NavSettings:
     random_starts: float = setting(
         0.0, "The share of training episodes that start anywhere, not at the world's start.", ge=0, le=1
     )
+    halls: float = setting(
+        0.0, "The share of random training rooms that are open halls with many movers.", ge=0, le=1
+    )
 
     def __post_init__(self) -> None:
         drive = ROBOTS[self.robot].drive
@@ -72,6 +75,7 @@ class NavTraining(NavSettings, DqnSettings):
     sim: Literal["embedded", "gazebo"] = setting("embedded", "The simulator.")
     robots: int = setting(1024, "Robots that gather experience at once.", ge=1, le=MAX_ROBOTS)
     encode_state: bool = setting(True, "Begin the network with a fixed layer that scales the state.")
+    beam_features: int = setting(1, "The features that this layer makes of each beam.", ge=1, le=2)
 
     def __post_init__(self) -> None:
         NavSettings.__post_init__(self)

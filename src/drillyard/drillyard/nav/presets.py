@@ -1,6 +1,6 @@
 """The defaults of each preset."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,11 @@ from drillyard.yaml_files import read_yaml
 FAST: dict[str, Any] = {
     "robots": 1024,
     "steps": 6_000_000,
-    "random_starts": 0.3,
-    "hidden_layers": (64, 64),
-    "return_steps": 4,
-    "learning_rate": 4e-3,
+    "random_starts": 0.55,
+    "beam_features": 2,
+    "hidden_layers": (128, 48),
+    "return_steps": 3,
+    "learning_rate": 2.5e-3,
     "final_learning_share": 0.0,
     "adam_beta2": 0.99,
     "batch_size": 512,
@@ -22,8 +23,8 @@ FAST: dict[str, Any] = {
     "round_steps": 8192,
     "round_updates": 24,
     "early_steps": 500_000,
-    "target_rate": 0.12,
-    "epsilon_min": 0.02,
+    "target_rate": 0.2,
+    "epsilon_min": 0.015,
     "epsilon_decay": 30_000,
     "validation_period": 262_144,
 }
@@ -51,6 +52,16 @@ FINE_TUNING: dict[str, Any] = {"epsilon": 0.02, "learning_rate": 3e-4}
 # The stages have no gap that is narrow for a Burger.
 FAST_WITH_ROOM_TO_SPARE: dict[str, Any] = {"reward": "wary"}
 
+# Its last failures are movers that come from beside or behind. Learning their lanes takes a larger
+# network and more data, and telling 99% from 99.5% takes more validation episodes.
+FAST_ON_STAGE_4: dict[str, Any] = {
+    "steps": 12_000_000,
+    "hidden_layers": (128, 128),
+    "validation_period": 524_288,
+    "validation_episodes": 3000,
+}
+EASY_TARGET = 0.98  # up to this, the usual network arrives sooner
+
 MANUAL: dict[str, Any] = {
     "robots": 1,
     "reward": "manual",
@@ -72,6 +83,19 @@ MANUAL: dict[str, Any] = {
     "validation_period": 10_000,
     "validation_episodes": 200,
 }
+
+
+def fast(chosen: Callable[[str], Any]) -> dict[str, Any]:
+    """The fast preset's defaults. `chosen` gives the value of a setting that they depend on."""
+    is_alone = chosen("sim") == "gazebo" or chosen("robots") == 1
+    is_stage = not chosen("world")
+    values = dict(FAST_ONE_ROBOT if is_alone else FAST)
+    if is_stage and chosen("robot") == "burger":
+        values |= FAST_WITH_ROOM_TO_SPARE
+    aims_high = (chosen("target") or 1) > EASY_TARGET
+    if is_stage and chosen("stage") == 4 and aims_high and not is_alone:
+        values |= FAST_ON_STAGE_4
+    return values
 
 
 @settings

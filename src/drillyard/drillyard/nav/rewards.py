@@ -55,18 +55,19 @@ def manual(step: Step) -> np.ndarray:
     return rewards
 
 
-def progress(step: Step, nearness_cost: float = 0.6) -> np.ndarray:
+def progress(step: Step, nearness_cost: float = 0.6, collision_cost: float = 10.0) -> np.ndarray:
     """Pays for metres gained and for arriving; charges for time, for nearness and for a collision."""
     nearness = np.maximum(1 - step.margin / 0.3, 0) ** 2
     rewards = 0.8 * step.progress - 0.01 - nearness_cost * nearness
     rewards[step.reached] = 4.0
-    rewards[step.collided] = -10.0
+    rewards[step.collided] = -collision_cost
     return rewards
 
 
 def wary(step: Step) -> np.ndarray:
     """A wide berth saves a robot from movers that it cannot see, but keeps it out of narrow gaps."""
-    return progress(step, nearness_cost=1.5)
+    # A collision must cost more than a long near miss, or it becomes the cheaper way out of one.
+    return progress(step, nearness_cost=1.5, collision_cost=20.0)
 
 
 REWARDS: dict[str, Reward] = {"progress": progress, "wary": wary, "manual": manual}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from drillyard.errors import InputError
-from drillyard.learn.policy import Policy
+from drillyard.learn.policy import Policy, is_wider, widened
 from drillyard.nav import presets
 from drillyard.nav.config import NavTraining, require_one_world, trained_with
 from drillyard.nav.scores import describe_scores
@@ -36,13 +36,7 @@ class Navigation(Skill[NavTraining]):
 
     def defaults(self, chosen: Callable[[str], Any]) -> Mapping[str, Any]:
         in_gazebo, start = chosen("sim") == "gazebo", chosen("start_from")
-        if chosen("preset") == "manual":
-            values = dict(presets.MANUAL)
-        else:
-            values = dict(presets.FAST_ONE_ROBOT if in_gazebo or chosen("robots") == 1 else presets.FAST)
-            values |= (
-                presets.FAST_WITH_ROOM_TO_SPARE if not chosen("world") and chosen("robot") == "burger" else {}
-            )
+        values = dict(presets.MANUAL) if chosen("preset") == "manual" else presets.fast(chosen)
         if in_gazebo:
             values["validation_episodes"] = GAZEBO_EPISODES
         return values | (presets.upstream_progress(Path(start).expanduser(), values) if start else {})
@@ -51,7 +45,8 @@ class Navigation(Skill[NavTraining]):
         require_one_world(given)
         if start := _starting_policy(given):
             for name, value in _shape_of(start).items():
-                if name in map(normal_key, given) and pick(NavTraining, given, name) != value:
+                wanted = pick(NavTraining, given, name) if name in map(normal_key, given) else value
+                if wanted != value and not (name == "hidden_layers" and is_wider(wanted, value)):
                     raise InputError(f"{name}: the network is that of start_from, which has {value}")
 
     def configure(self, given: Mapping[str, Any]) -> NavTraining:
@@ -59,7 +54,11 @@ class Navigation(Skill[NavTraining]):
         start = _starting_policy(given)
         if not start:
             return super().configure(given)
-        given = trained_with(start) | _shape_of(start) | {normal_key(key): given[key] for key in given}
+        given = trained_with(start) | {normal_key(key): given[key] for key in given}
+        shape = _shape_of(start)
+        if is_wider(super().configure(given).hidden_layers, shape.get("hidden_layers", ())):
+            shape.pop("hidden_layers")  # it grows to the network that a run from nothing would have
+        given = shape | given
         config = super().configure(given)
         if config.preset == "fast" and config.robots == 1 and _has_little_to_learn(start, config):
             notify(
@@ -88,6 +87,13 @@ class Navigation(Skill[NavTraining]):
         files = world_files(config)
         return {"world": files} if files else {}
 
+    def adapted(self, start: Policy, config: NavTraining) -> Policy:
+        if not is_wider(config.hidden_layers, _shape_of(start).get("hidden_layers", ())):
+            return start
+        first = next(index for index, layer in enumerate(start.layers) if not layer.frozen)
+        layers = widened(np.random.default_rng(config.seed), start.layers[first:], config.hidden_layers)
+        return dataclasses.replace(start, layers=[*start.layers[:first], *layers])
+
     def envs(self, config: NavTraining) -> "VectorEnv":
         from drillyard.nav.env import NavVectorEnv
         from drillyard.nav.evaluation import open_simulator
@@ -108,7 +114,7 @@ class Navigation(Skill[NavTraining]):
         import_tensorflow()
         from drillyard.learn.dqn import Dqn
 
-        encoder = [state_encoder(inputs)] if config.encode_state else []
+        encoder = [state_encoder(inputs, config.beam_features)] if config.encode_state else []
         return Dqn(config, envs.num_envs, inputs, actions, encoder, start)
 
     def validator(self, config: NavTraining) -> Callable[[Policy], float] | None:
@@ -156,7 +162,12 @@ def _starting_policy(given: Mapping[str, Any]) -> Policy | None:
 def _shape_of(policy: Policy) -> dict[str, Any]:
     """The settings that describe its network."""
     widths = tuple(len(layer.bias) for layer in policy.layers[:-1] if not layer.frozen)
-    return {"encode_state": policy.layers[0].frozen} | ({"hidden_layers": widths} if widths else {})
+    shape: dict[str, Any] = {"encode_state": policy.layers[0].frozen}
+    if widths:
+        shape["hidden_layers"] = widths
+    if shape["encode_state"]:
+        shape["beam_features"] = policy.about.get("settings", {}).get("beam_features", 1)
+    return shape
 
 
 def _has_little_to_learn(start: Policy, config: NavTraining) -> bool:

@@ -118,7 +118,10 @@ class RandomWorld(World):
 
     def __init__(self, config: NavSettings, seed: int, purpose: Purpose) -> None:
         rng = np.random.default_rng([seed, purpose, 2**32])
-        super().__init__([random_room(rng, ROBOTS[config.robot]) for _ in range(self.ROOMS[purpose])], config)
+        count = self.ROOMS[purpose]
+        halls = round(config.halls * count) if purpose is Purpose.TRAINING else 0
+        robot = ROBOTS[config.robot]
+        super().__init__([random_room(rng, robot, is_hall=index < halls) for index in range(count)], config)
 
     def variant(self, seed: int, purpose: Purpose) -> World:
         return RandomWorld(self.config, seed, purpose)

@@ -1,18 +1,20 @@
 """A trial is an ordinary run folder. It is made on the caller's machine, trained anywhere, and sent back."""
 
+import dataclasses
 import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from drillyard import __version__
 from drillyard.envs.ignored_settings import IgnoredSetting
 from drillyard.errors import InputError
 from drillyard.files import atomic_write, make_folder
 from drillyard.jobs import Job, conclude
 from drillyard.learn.loop import Episodes, Observer, Training, Transition
 from drillyard.runs.folder import EVALUATION_FILE, RUN_FILE, Run
-from drillyard.settings import as_dict
+from drillyard.settings import as_dict, build
 from drillyard.skills import Skill, find_skill
 from drillyard.sweep.file import Sweep
 
@@ -46,7 +48,7 @@ def prepare_trials(sweep: Sweep, out: Path) -> list[Trial]:
                 raise InputError(f"{sweep.path}: {error}") from None
             dropped.append(ignored)
             if is_begun:
-                _require_same(Run(trial.folder), jobs[trial])
+                _require_same(Run(trial.folder), jobs[trial], values)
     for name, reason in dropped[0].items():
         if all(name in ignored for ignored in dropped):
             raise InputError(f"{sweep.path}: {reason}")
@@ -73,8 +75,11 @@ def _without_ignored(
             return kept, ignored
 
 
-def _require_same(run: Run, job: Job) -> None:
+def _require_same(run: Run, job: Job, given: Mapping[str, Any]) -> None:
     stored = run.record.settings
+    if run.record.skill == job.skill.name and run.record.versions.get("drillyard") != __version__:
+        # Defaults may change between releases, and a trial keeps those that it began with.
+        job = dataclasses.replace(job, config=build(job.skill.settings, stored, given), run=run)
     inputs = {key: files for key, files in job.inputs().items() if key in run.record.inputs}
     changed = [
         key

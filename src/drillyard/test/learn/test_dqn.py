@@ -92,12 +92,24 @@ def test_only_a_good_start_on_one_robot_changes_the_defaults(tmp_path):
     def changed(start, **given):
         plain = as_dict(SKILL.configure(given))
         started = as_dict(SKILL.configure(given | {"start_from": str(start)}))
-        return {key for key in plain if plain[key] != started[key]} - {"start_from", "hidden_layers"}
+        return {key for key in plain if plain[key] != started[key]} - {"start_from"}
 
     poor = Job.new(SKILL, {"stage": 1, "steps": 1, "validation_episodes": 1}, tmp_path).train().run.path
     assert changed(poor, stage=4) == changed(poor, stage=4, sim="gazebo") == set()
     assert not changed(GENERAL_POLICY, stage=4) & {"epsilon", "learning_rate", "early_steps"}
     assert changed(GENERAL_POLICY, stage=4, sim="gazebo") >= {"epsilon", "learning_rate"}
+
+
+def test_a_start_from_an_easier_stage_grows_to_the_default_network_and_acts_as_before(tmp_path):
+    brief = {"steps": 1, "validation_episodes": 1}
+    easy = Job.new(SKILL, brief | {"stage": 1}, tmp_path / "easy").train().best
+    Job.new(SKILL, brief | {"stage": 4, "start_from": str(tmp_path / "easy")}, tmp_path / "hard").train()
+    grown = Job.resumed(SKILL, {"steps": 2048}, tmp_path / "hard").train().learner.policy()
+
+    assert [len(layer.bias) for layer in easy.layers] == [56, 128, 48, 5]
+    assert [len(layer.bias) for layer in grown.layers] == [56, 128, 128, 5]
+    states = np.random.default_rng(0).uniform(0, 3, (100, 26))
+    assert grown.outputs(states) == pytest.approx(easy.outputs(states), abs=1e-5)
 
 
 def test_epsilon_follows_the_manual(tmp_path):

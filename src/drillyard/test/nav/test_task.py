@@ -24,10 +24,12 @@ def test_the_state_is_the_goal_then_the_front_half_of_the_beams():
     assert state == pytest.approx([2, 2 * np.pi - np.pi / 2 - 3, *range(12), *range(36, 48)], abs=1e-6)
 
 
-def test_progress_and_wary_differ_in_the_charge_for_nearness():
+def test_progress_and_wary_differ_in_what_nearness_and_a_collision_cost():
     step = rewards.Step(*[np.zeros(2, bool)] * 10)._replace(progress=0.025, margin=np.array([0.1, 0.3]))
     assert rewards.wary(step) == pytest.approx([0.01 - 1.5 * (2 / 3) ** 2, 0.01])
     assert rewards.progress(step) == pytest.approx([0.01 - 0.6 * (2 / 3) ** 2, 0.01])
+    crash = step._replace(collided=np.ones(2, bool))
+    assert (rewards.progress(crash)[0], rewards.wary(crash)[0]) == (-10, -20)
 
 
 def test_outcomes_and_the_manuals_rewards():

@@ -49,6 +49,16 @@ def test_random_rooms_differ_by_purpose_and_vary_the_robot():
     )
 
 
+def test_halls_replace_that_share_of_the_training_rooms_and_no_others():
+    def rooms(halls, purpose):
+        return load_world(NavSettings(world="random", halls=halls)).variant(0, purpose).rooms
+
+    for hall in rooms(0.25, Purpose.TRAINING)[:128]:
+        assert len(hall.shapes.boxes) == 4 and (hall.shapes.discs[:, 1] >= 0.08).all()
+    for room, same in zip(rooms(0.25, Purpose.EVALUATION), rooms(0, Purpose.EVALUATION), strict=True):
+        assert np.array_equal(room.shapes.boxes, same.shapes.boxes)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

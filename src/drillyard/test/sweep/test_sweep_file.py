@@ -7,6 +7,7 @@ from drillyard.errors import InputError
 from drillyard.sweep.file import Sweep
 from drillyard.sweep.results import MEASURES, write_results
 from drillyard.sweep.trials import prepare_trials
+from drillyard.yaml_files import read_yaml, write_yaml
 
 CONFIG = Path(__file__).parents[4] / "config"
 
@@ -75,3 +76,18 @@ def test_a_value_never_becomes_a_formula(tmp_path):
         [row | dict.fromkeys(MEASURES, 1) | {f"{name}_interval": None for name in MEASURES}], tmp_path
     )
     assert next(csv.DictReader(table.read_text().splitlines()))["world"] == "'=1+$x$"
+
+
+def test_a_trial_of_an_earlier_release_keeps_the_defaults_that_it_began_with(sweep_of, tmp_path):
+    text = "seeds: [0]\ngrid: {speed: [0.1]}"
+    (trial,) = prepare_trials(sweep_of(text), tmp_path / "out")
+    record = read_yaml(trial.folder / "run.yaml")
+    record["settings"]["hidden_layers"] = [64, 64]
+    write_yaml(trial.folder / "run.yaml", record)
+    with pytest.raises(InputError, match="begun with another hidden_layers"):
+        prepare_trials(sweep_of(text), tmp_path / "out")
+
+    write_yaml(trial.folder / "run.yaml", record | {"versions": {"drillyard": "0.1.0"}})
+    assert prepare_trials(sweep_of(text), tmp_path / "out") == [trial]
+    with pytest.raises(InputError, match="begun with another speed"):
+        prepare_trials(sweep_of(text.replace("0.1", "0.2")), tmp_path / "out")
