@@ -63,7 +63,7 @@ def shipped_policy() -> None:
         ]
     show("The shipped policy", list(worlds), [scores])
     further = [drillyard("eval", GENERAL_POLICY, "--seed", seed, "--json").result for seed in range(1, 7)]
-    outcomes = ("success_rate", "collision_rate", "timeout_rate")
+    outcomes = ("success_rate", "collision_rate", "time_limit_rate")
     means = [f"{statistics.mean(scores[name] for scores in further):.1%}" for name in outcomes]
     worst = min(further, key=lambda scores: scores["success_rate"])
     show("On 120 further rooms", [*outcomes, "The worst 20"], [[*means, percent(worst)]])
