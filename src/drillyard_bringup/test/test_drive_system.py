@@ -89,7 +89,8 @@ class Bench:
 
     def await_standing(self, reason=""):
         def has_stopped():
-            return self.command == (0, 0) and self.burger.stands and reason in self.statuses[-1].data
+            is_explained = self.statuses and reason in self.statuses[-1].data
+            return self.command == (0, 0) and self.burger.stands and is_explained
 
         self.probe.until(f"a standstill for {reason!r}", has_stopped, 8)
 
