@@ -17,6 +17,7 @@ class Asker:
         self.feedback: list = []
         self.status = 0
         probe.until(f"the action {name}", self._client.server_is_ready)
+        probe.pause(0.7)  # a server that has not yet discovered us in turn drops its answer
 
     def send(self, **fields: Any) -> Any:
         """The accepted goal's handle."""

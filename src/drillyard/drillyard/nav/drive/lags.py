@@ -131,7 +131,9 @@ class Lags:
 
     def note_scan(self, profile: np.ndarray, now: float) -> None:
         """`profile` has a range for each degree."""
-        if now < self.scans.steady_since or not self._measured or self.odometry.is_stale(now):
+        # Odometry that catches up makes a jump, which no scan can show.
+        is_settling = now < max(self.scans.steady_since, self.odometry.steady_since)
+        if is_settling or not self._measured or self.odometry.is_stale(now):
             self._compared.clear()
             self._scan_errors.clear()
         elif not self._compared or now - self._compared[-1][0] > 0.8 * INTERVAL:
