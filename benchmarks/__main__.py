@@ -3,26 +3,26 @@
 import importlib
 import sys
 
-BENCHMARKS = [
-    "simulator",
-    "nav_training",
-    "nav_limits",
-    "nav_commands",
-    "nav_nodes",
-    "nav_seeds",
-    "gazebo",
-    "gazebo_transfer",
-    "sweep",
-    "dmp",
-    "reach_training",
-    "reach_seeds",
-    "dmp_server",
-    "valve",
-    "valve_seeds",
-    "valve_curves",
-]
+BENCHMARKS = {
+    "simulator": "nav.simulator",
+    "nav_training": "nav.training",
+    "nav_limits": "nav.limits",
+    "nav_commands": "nav.commands",
+    "nav_nodes": "nav.nodes",
+    "nav_seeds": "nav.seeds",
+    "gazebo": "nav.gazebo",
+    "gazebo_transfer": "nav.gazebo_transfer",
+    "sweep": "sweep",
+    "dmp": "arms.dmp",
+    "reach_training": "arms.reach_training",
+    "reach_seeds": "arms.reach_seeds",
+    "dmp_server": "arms.dmp_server",
+    "valve": "arms.valve",
+    "valve_seeds": "arms.valve_seeds",
+    "valve_curves": "arms.valve_curves",
+}
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:
         sys.exit(f"There is no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}.")
-    importlib.import_module(f"benchmarks.{name}").main()
+    importlib.import_module(f"benchmarks.{BENCHMARKS[name]}").main()

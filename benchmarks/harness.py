@@ -63,7 +63,7 @@ def call(function: Callable, *arguments: Any, peer: bool = False, **options: Any
     """Call a benchmark module's function, with JSON arguments and result, in a new process."""
     if peer and not PEER_PYTHON.exists():
         sys.exit("The peers are not installed; `make peers` installs them.")
-    module = "benchmarks." + Path(function.__code__.co_filename).stem
+    module = ".".join(Path(function.__code__.co_filename).resolve().relative_to(ROOT).with_suffix("").parts)
     python = PEER_PYTHON if peer else sys.executable
     return command([python, "-m", __spec__.name, module, function.__name__, json.dumps(arguments)], **options)
 

@@ -15,9 +15,9 @@ from matplotlib.ticker import PercentFormatter
 
 from benchmarks.harness import show
 from drillyard.reach.rewards import REWARDS
+from drillyard.reports.report import STYLE, save_figure
 from drillyard.runs.folder import Run
 from drillyard.runs.metrics import read_metrics
-from drillyard.runs.report import STYLE, save_figure
 
 LEVEL, IN_A_ROW = 0.95, 3
 # Episodes to converge, success and steps. Those of SAR's episodes follow from the paper's percentages.

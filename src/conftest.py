@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from drillyard.nav.gazebo.install import GazeboMissing, find_gazebo
+from drillyard.nav.sim.gazebo.install import GazeboMissing, find_gazebo
 
 # They have no doctests, and cannot be imported without ROS 2's launch tools.
 collect_ignore_glob = ["drillyard_bringup/launch", "*launching.py"]

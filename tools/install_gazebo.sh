@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 if [ -e .gazebo/.unfinished ]; then
   rm -rf .gazebo
-elif .venv/bin/python -c 'from drillyard.nav.gazebo.install import find_gazebo; find_gazebo()' 2> /dev/null; then
+elif .venv/bin/python -c 'from drillyard.nav.sim.gazebo.install import find_gazebo; find_gazebo()' 2> /dev/null; then
   exit 0
 fi
 if ! conda="$(command -v micromamba || command -v mamba || command -v conda)"; then

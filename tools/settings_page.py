@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from drillyard.dmp.settings import PlanSettings
-from drillyard.nav.driving import SafetySettings
+from drillyard.nav.drive.pilot import SafetySettings
 from drillyard.nav.skill import SKILL as NAV
 from drillyard.settings import as_dict, describe
 from drillyard.skills import SKILLS, find_skill

@@ -8,7 +8,7 @@ __version__ = "0.2.0"
 
 # Imported on first use, so that a robot that only runs a policy needs NumPy alone.
 _FUNCTIONS = {
-    "load_policy": "drillyard.runs.policy_files",
+    "load_policy": "drillyard.policy.files",
     "train": "drillyard.jobs",
     "evaluate": "drillyard.jobs",
 }
@@ -18,7 +18,9 @@ with contextlib.suppress(ImportError):
     from gymnasium import register
 
     register(
-        "drillyard/Nav-v0", "drillyard.nav.env:NavEnv", vector_entry_point="drillyard.nav.env:make_vector_env"
+        "drillyard/Nav-v0",
+        "drillyard.nav.task.env:NavEnv",
+        vector_entry_point="drillyard.nav.task.env:make_vector_env",
     )
     register("drillyard/Valve-v0", "drillyard.valve.env:ValveEnv")
     register(

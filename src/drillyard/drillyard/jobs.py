@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from drillyard.errors import InputError
+from drillyard.core.archive import array_bytes
+from drillyard.core.errors import InputError
+from drillyard.core.memory import naming_sizes
 from drillyard.learn.loop import Observer, Training
-from drillyard.learn.policy import Policy
-from drillyard.memory import naming_sizes
-from drillyard.runs.archive import array_bytes
+from drillyard.policy.files import POLICY_FILE, load_policy, policy_arrays
+from drillyard.policy.policy import Policy
 from drillyard.runs.folder import RUN_FILE, Run, claim_folder, latest_folder, require_unused
 from drillyard.runs.migrations import migrated
-from drillyard.runs.policy_files import POLICY_FILE, load_policy, policy_arrays
 from drillyard.settings import as_dict, build, refuse_code
 from drillyard.skills import Scores, Skill, find_skill
 
@@ -149,7 +149,7 @@ def open_policy(path: str | os.PathLike, given: Mapping[str, Any]) -> tuple[Poli
 
 def export(run_or_model: Path, file: Path) -> None:
     """Save a policy as a Keras file that says what it is for."""
-    from drillyard.runs.keras_files import write_keras_file
+    from drillyard.policy.keras_files import write_keras_file
 
     write_keras_file(_with_kept_files(run_or_model.expanduser().absolute()), file)
 

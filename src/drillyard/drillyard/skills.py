@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from drillyard.learn.config import LoopSettings
-from drillyard.learn.policy import Policy
+from drillyard.learn.settings import LoopSettings
+from drillyard.policy.policy import Policy
 from drillyard.settings import build, pick, unknown
 
 if TYPE_CHECKING:

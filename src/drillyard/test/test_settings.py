@@ -1,11 +1,11 @@
 import pytest
 
-from drillyard.errors import InputError
-from drillyard.nav.config import NavSettings
+from drillyard.core.errors import InputError
+from drillyard.core.yaml_files import read_settings
+from drillyard.nav.settings import NavSettings
 from drillyard.nav.skill import SKILL
 from drillyard.settings import as_dict, build, describe
 from drillyard.skills import SKILLS, find_skill
-from drillyard.yaml_files import read_settings
 
 ALIAS_BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 

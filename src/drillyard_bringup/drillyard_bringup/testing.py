@@ -15,9 +15,9 @@ from typing import Any
 import rclpy
 from ament_index_python.packages import get_package_prefix
 
-from drillyard_ros.confinement import should_stay_local
 from drillyard_ros.node import Node
-from drillyard_ros.running import start_ros
+from drillyard_ros.process.confinement import should_stay_local
+from drillyard_ros.process.running import start_ros
 
 TIMEOUT = 90.0
 

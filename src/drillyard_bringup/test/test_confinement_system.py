@@ -13,8 +13,13 @@ import pytest
 from ament_index_python.packages import get_package_prefix
 from sensor_msgs.msg import LaserScan
 
-from drillyard.errors import InputError
-from drillyard_ros.confinement import keep_discovery_local, require_confinable, should_stay_local, why_unseen
+from drillyard.core.errors import InputError
+from drillyard_ros.process.confinement import (
+    keep_discovery_local,
+    require_confinable,
+    should_stay_local,
+    why_unseen,
+)
 
 PC, ROBOT = "192.0.2.1", "192.0.2.2"  # each exists only in a network namespace of the test's own
 # An ordinary node. It prints the other nodes' names a while after it has met the awaited ones.

@@ -17,7 +17,7 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from drillyard.nav.frames import compose, invert
+from drillyard.nav.robot.frames import compose, invert
 from drillyard_bringup.checks import nav as checks
 from drillyard_bringup.checks.goals import Asker
 from drillyard_bringup.checks.real_burger import Link, RealBurger
@@ -28,7 +28,7 @@ from drillyard_ros.node import LATCHED
 Result = DriveTo.Result
 ODOMETRY_START = np.array([12, -7, np.pi])
 FAULTY_POLICY = """
-from drillyard.nav.driving import Pilot
+from drillyard.nav.drive.pilot import Pilot
 from turtlebot3_dqn.main import dqn_drive
 working, calls = Pilot.command, iter(range(20, -1, -1))
 Pilot.command = lambda *arguments: 1 / next(calls) and working(*arguments)

@@ -15,7 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from turtlebot3_msgs.srv import Dqn
 
 import drillyard
-from drillyard.nav.driving import GENERAL_POLICY
+from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.runs.folder import Run
 from drillyard_bringup.checks import nav as checks
 from drillyard_bringup.testing import open_system

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import drillyard
-from drillyard.nav.config import NavSettings
-from drillyard.nav.driving import GENERAL_POLICY, Hold, Pilot, SafetySettings
-from drillyard.nav.scans import Scan
+from drillyard.nav.drive.pilot import GENERAL_POLICY, Hold, Pilot, SafetySettings
+from drillyard.nav.robot.scans import Scan
+from drillyard.nav.settings import NavSettings
 from drillyard_bringup.checks.real_burger import Link, RealBurger
 
 POLICY = drillyard.load_policy(GENERAL_POLICY)

@@ -10,7 +10,7 @@ from gazebo_msgs.srv import DeleteEntity, SpawnEntity
 from std_srvs.srv import Empty
 from turtlebot3_msgs.srv import Goal
 
-from drillyard.nav.gazebo.external import ExternalGazebo
+from drillyard.nav.sim.gazebo.external import ExternalGazebo
 
 # Like upstream's: the world dqn, a model burger, and no goal yet.
 WORLD = """<sdf version="1.8"><world name="dqn"><gravity>0 0 0</gravity>

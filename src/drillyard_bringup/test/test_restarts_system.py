@@ -19,7 +19,7 @@ from std_srvs.srv import Trigger
 
 from drillyard_ros.actions import Goals
 from drillyard_ros.node import Node
-from drillyard_ros.running import run
+from drillyard_ros.process.running import run
 
 
 class Server(Node):

@@ -18,7 +18,7 @@ import time
 from geometry_msgs.msg import Twist, Vector3
 
 from drillyard_ros.node import Node
-from drillyard_ros.running import run
+from drillyard_ros.process.running import run
 
 
 class Mover(Node):

@@ -8,7 +8,7 @@ from std_msgs.msg import Float32MultiArray
 from drillyard.learn.loop import Episodes
 from drillyard_monitor.action_panel import ActionPanel
 from drillyard_monitor.curve_panel import COLORS
-from drillyard_ros.feed import EpisodeFeed
+from drillyard_ros.display.feed import EpisodeFeed
 
 
 def photograph(system, package, window, topic):

@@ -10,10 +10,10 @@ from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import JointState, PointCloud2, PointField
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from drillyard.core.errors import InputError
 from drillyard.dmp.geometry import matrices_of, quaternions_of
 from drillyard.dmp.planner import Plan
 from drillyard.dmp.trajectory import Trajectory
-from drillyard.errors import InputError
 from drillyard_ros.messages import packed, seconds_of
 
 FLOATS = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}

@@ -13,8 +13,8 @@ from drillyard.dmp.scene import Scene as PlanScene
 from drillyard.dmp.task import in_space
 from drillyard_dmp.joint_states import JointStates
 from drillyard_ros.arms import arm_markers
-from drillyard_ros.feed import CurvePublisher
-from drillyard_ros.markers import Scene, many, shape
+from drillyard_ros.display.feed import CurvePublisher
+from drillyard_ros.display.markers import Scene, many, shape
 from drillyard_ros.node import Node
 
 OBSTACLE, DEMONSTRATION, PLAN, VIA_POINT = "#d6272890", "#999999", "#1f6fb2", "#e8833d"

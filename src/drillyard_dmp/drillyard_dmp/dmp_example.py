@@ -11,7 +11,7 @@ from rclpy.action import ActionClient
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from drillyard.errors import InputError, JobError
+from drillyard.core.errors import InputError, JobError
 from drillyard.settings import REQUIRED, setting, settings
 from drillyard_ros.arms import joint_state
 from drillyard_ros.messages import check_reply, seconds_of

@@ -7,12 +7,12 @@ import numpy as np
 from drillyard_msgs.action import PlanMotion
 
 from drillyard.arm import load_arm
+from drillyard.core.errors import InputError
 from drillyard.dmp.planner import Plan, Update, plan, warm_up
 from drillyard.dmp.refusals import NoPlanError
 from drillyard.dmp.scene import Scene, read_scene
 from drillyard.dmp.settings import PlanSettings
 from drillyard.dmp.task import scene_files
-from drillyard.errors import InputError
 from drillyard.settings import as_dict, build, setting, settings
 from drillyard_dmp.conversions import joint_trajectory, joints_of, scene_keys
 from drillyard_dmp.display import Display

@@ -10,7 +10,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 
 from drillyard.arm import Arm
-from drillyard.errors import JobError
+from drillyard.core.errors import JobError
 from drillyard_ros.messages import seconds_of
 from drillyard_ros.node import Node, PeerError
 

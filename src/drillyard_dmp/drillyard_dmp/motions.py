@@ -12,10 +12,10 @@ from nav_msgs.msg import Path as PathMessage
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
+from drillyard.core.errors import DrillyardError, InputError
+from drillyard.core.files import make_folder
 from drillyard.dmp.primitive import DMP, learn
 from drillyard.dmp.trajectory import Trajectory
-from drillyard.errors import DrillyardError, InputError
-from drillyard.files import make_folder
 from drillyard.settings import unknown
 from drillyard_dmp.conversions import demonstration_of, pose_row
 from drillyard_dmp.notices import library_notices

@@ -7,8 +7,8 @@ import time
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 
+from drillyard.core.errors import InputError
 from drillyard.dmp.trajectory import Trajectory
-from drillyard.errors import InputError
 from drillyard_dmp.conversions import demonstration_of, pose_row
 from drillyard_dmp.senses import PATIENCE, Senses
 

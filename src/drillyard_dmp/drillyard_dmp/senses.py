@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 from sensor_msgs.msg import PointCloud2
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard_dmp.conversions import cloud_points
 from drillyard_ros.messages import seconds_of
 from drillyard_ros.node import Node, PeerError

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import PointCloud2, PointField
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard_dmp.conversions import cloud_points
 
 POINTS = np.arange(12.0).reshape(4, 3)

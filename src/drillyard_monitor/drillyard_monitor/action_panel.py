@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from pyqtgraph.Qt import QtGui
 from std_msgs.msg import Float32MultiArray
 
-from drillyard_ros.action_names import follow_action_names
+from drillyard_ros.display.action_names import follow_action_names
 from drillyard_ros.node import Node
 
 MANUAL_NAMES = ("left", "half left", "straight", "half right", "right")

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from drillyard_msgs.msg import Curve, Curves
 from std_msgs.msg import Float32MultiArray
 
-from drillyard_ros.history import History
+from drillyard_ros.display.history import History
 from drillyard_ros.messages import packed
 from drillyard_ros.node import LATCHED, Node
 

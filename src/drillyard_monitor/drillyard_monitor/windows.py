@@ -7,7 +7,7 @@ from typing import Literal
 import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore, QtWidgets
 
-from drillyard.errors import InputError, JobError
+from drillyard.core.errors import InputError, JobError
 from drillyard.settings import setting, settings
 from drillyard_monitor.action_panel import ActionPanel
 from drillyard_monitor.curve_panel import CurvePanel

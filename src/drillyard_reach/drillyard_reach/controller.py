@@ -10,7 +10,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from drillyard.arm import Arm
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.reach.control.pilot import Pilot
 from drillyard.reach.control.watch import JointWatch
 from drillyard.settings import setting, settings

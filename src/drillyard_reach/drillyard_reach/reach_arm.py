@@ -8,7 +8,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from drillyard.jobs import open_policy
-from drillyard.reach.config import ReachSettings
+from drillyard.reach.settings import ReachSettings
 from drillyard.reach.simulators import open_simulator
 from drillyard.reach.task import arm_of
 from drillyard.settings import as_dict, build, setting, settings

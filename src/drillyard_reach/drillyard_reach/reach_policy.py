@@ -9,7 +9,7 @@ import numpy as np
 from drillyard_msgs.action import Reach
 from geometry_msgs.msg import PointStamped
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.jobs import open_policy
 from drillyard.reach.control.pilot import Pilot, PilotSettings
 from drillyard.reach.skill import SKILL

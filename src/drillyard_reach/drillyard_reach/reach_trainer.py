@@ -4,14 +4,14 @@ from pathlib import Path
 
 from drillyard.jobs import Job, conclude
 from drillyard.learn.loop import Episodes, Observer, Training, Transition
-from drillyard.reach.config import ReachTraining
 from drillyard.reach.env import ReachVectorEnv
+from drillyard.reach.settings import ReachTraining
 from drillyard.reach.skill import SKILL
 from drillyard.settings import build, setting, settings
 from drillyard_reach.scene import ArmScene
-from drillyard_ros.action_names import ActionNames
 from drillyard_ros.arms import base_frame
-from drillyard_ros.feed import TrainingFeed
+from drillyard_ros.display.action_names import ActionNames
+from drillyard_ros.display.feed import TrainingFeed
 from drillyard_ros.node import Node
 
 

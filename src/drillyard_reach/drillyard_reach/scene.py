@@ -5,7 +5,7 @@ from visualization_msgs.msg import Marker
 
 from drillyard.arm import Arm
 from drillyard_ros.arms import arm_markers
-from drillyard_ros.markers import Scene, shape
+from drillyard_ros.display.markers import Scene, shape
 from drillyard_ros.node import Node
 
 TABLE, TARGET = "#e2ddd2", "#1a9850"

@@ -11,7 +11,7 @@ from typing import Any
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.qos import QoSProfile
 
-from drillyard.errors import DrillyardError
+from drillyard.core.errors import DrillyardError
 from drillyard_ros.node import POLL, Node, Stopped
 
 CANCELLED, SHUTTING_DOWN = "the goal was cancelled", "the node is shutting down"

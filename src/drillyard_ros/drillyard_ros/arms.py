@@ -6,7 +6,7 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker
 
-from drillyard_ros.markers import many
+from drillyard_ros.display.markers import many
 from drillyard_ros.messages import packed
 from drillyard_ros.node import Node
 

@@ -10,7 +10,7 @@ from builtin_interfaces.msg import Time
 from drillyard_msgs.msg import Reply
 from geometry_msgs.msg import Point, Pose, Quaternion
 
-from drillyard.errors import DrillyardError, InputError
+from drillyard.core.errors import DrillyardError, InputError
 from drillyard_ros.node import PeerError
 
 

@@ -14,9 +14,9 @@ from rclpy.clock import Clock, ClockType
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.task import Future
 
-from drillyard.errors import InputError, JobError
+from drillyard.core.errors import InputError, JobError
 from drillyard.settings import as_dict, build, describe, normal_key, unknown
-from drillyard_ros.executor import Executor
+from drillyard_ros.process.executor import Executor
 from drillyard_ros.servers import Servers
 
 T = TypeVar("T")

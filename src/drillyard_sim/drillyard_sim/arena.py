@@ -6,11 +6,11 @@ import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from visualization_msgs.msg import Marker
 
-from drillyard.nav import drawing
-from drillyard.nav import shapes as geometry
-from drillyard.nav.room import Room
-from drillyard.nav.simulator import Glimpse, WorldSimulator
-from drillyard_ros.markers import Scene, many, shape
+from drillyard.nav.evaluation import drawing
+from drillyard.nav.routes.free_space import Room
+from drillyard.nav.sim.protocol import Glimpse, WorldSimulator
+from drillyard.nav.world import shapes as geometry
+from drillyard_ros.display.markers import Scene, many, shape
 from drillyard_ros.messages import packed, point, yaw_quaternion
 from drillyard_ros.node import LATCHED, Node
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sensor_msgs.msg import LaserScan
 
-from drillyard.nav.robots import RANGE_MAX, RANGE_MIN
+from drillyard.nav.robot.model import RANGE_MAX, RANGE_MIN
 from drillyard_ros.messages import packed
 
 

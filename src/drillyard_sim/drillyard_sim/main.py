@@ -1,6 +1,6 @@
 """The package's programs."""
 
-from drillyard_ros.running import run
+from drillyard_ros.process.running import run
 
 
 def simulator() -> None:

@@ -10,13 +10,13 @@ import numpy as np
 from drillyard_msgs.srv import PlaceRobot
 from sensor_msgs.msg import LaserScan
 
-from drillyard.errors import DrillyardError, InputError
-from drillyard.nav.config import NavSettings, require_one_world
-from drillyard.nav.evaluation import open_simulator
-from drillyard.nav.frames import compose, invert
-from drillyard.nav.gazebo.simulator import SCAN_ANGLES, GazeboSimulator
-from drillyard.nav.robots import limit_command
-from drillyard.nav.world import EpisodeStream, Purpose, load_world
+from drillyard.core.errors import DrillyardError, InputError
+from drillyard.nav.evaluation.scoring import open_simulator
+from drillyard.nav.robot.frames import compose, invert
+from drillyard.nav.robot.model import limit_command
+from drillyard.nav.settings import NavSettings, require_one_world
+from drillyard.nav.sim.gazebo.simulator import SCAN_ANGLES, GazeboSimulator
+from drillyard.nav.world.world import EpisodeStream, Purpose, load_world
 from drillyard.settings import build, setting, settings
 from drillyard_ros.messages import reply_of
 from drillyard_ros.node import POLL, Node

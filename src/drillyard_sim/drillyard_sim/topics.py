@@ -11,8 +11,8 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
-from drillyard.nav.frames import compose, invert
-from drillyard.nav.robots import LIDAR_HEIGHT, Robot
+from drillyard.nav.robot.frames import compose, invert
+from drillyard.nav.robot.model import LIDAR_HEIGHT, Robot
 from drillyard_ros import velocity
 from drillyard_ros.messages import stamp_of, yaw_quaternion
 from drillyard_ros.node import LATCHED, Node

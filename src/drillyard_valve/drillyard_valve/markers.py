@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from visualization_msgs.msg import Marker
 
-from drillyard.learn.policy import Policy
-from drillyard.valve.config import ValveSettings
+from drillyard.policy.policy import Policy
 from drillyard.valve.grid import DIRECTIONS, Grid, circle, greedy_map
+from drillyard.valve.settings import ValveSettings
 from drillyard_ros.arms import arm_markers
-from drillyard_ros.markers import many, shape
+from drillyard_ros.display.markers import many, shape
 
 if TYPE_CHECKING:
     from drillyard.valve.rig import Rig

@@ -7,12 +7,12 @@ import gymnasium
 from drillyard_msgs.srv import ResetValve, StepValve
 from gymnasium.spaces import Discrete
 
+from drillyard.core.errors import EpisodesLost, JobError
 from drillyard.envs.reset_options import reset_options
-from drillyard.errors import EpisodesLost, JobError
 from drillyard.settings import build
-from drillyard.valve.config import ValveSettings
 from drillyard.valve.env import RESET_OPTIONS
 from drillyard.valve.grid import DIRECTIONS
+from drillyard.valve.settings import ValveSettings
 from drillyard_ros.messages import check_reply
 from drillyard_ros.node import Node, PeerError
 

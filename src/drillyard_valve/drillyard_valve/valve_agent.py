@@ -5,22 +5,22 @@ from pathlib import Path
 
 from drillyard_msgs.action import TurnValve
 
-from drillyard.envs.ignored_settings import refuse_ignored
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.jobs import Job, conclude, open_policy
 from drillyard.learn.loop import Episodes, Observer, Training, Transition
-from drillyard.learn.policy import Policy
+from drillyard.policy.policy import Policy
 from drillyard.runs.folder import require_unused
 from drillyard.settings import as_dict, build, setting, settings
-from drillyard.valve.config import ValveLearning
+from drillyard.settings.ignored import refuse_ignored
 from drillyard.valve.env import MAX_DEGREES, TrainingEnvs
 from drillyard.valve.evaluation import greedy_steps, push_round, require_movable, require_table, stuck_text
 from drillyard.valve.grid import DIRECTIONS
+from drillyard.valve.settings import ValveLearning
 from drillyard.valve.skill import SKILL
-from drillyard_ros.action_names import ActionNames
 from drillyard_ros.actions import Goal, GoalEnded, Goals
-from drillyard_ros.feed import TrainingFeed
-from drillyard_ros.markers import Scene
+from drillyard_ros.display.action_names import ActionNames
+from drillyard_ros.display.feed import TrainingFeed
+from drillyard_ros.display.markers import Scene
 from drillyard_ros.node import Node
 from drillyard_valve.markers import FRAME, policy_markers
 from drillyard_valve.remote_valve import PEER, RemoteValve

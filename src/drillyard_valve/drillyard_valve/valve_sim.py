@@ -9,13 +9,13 @@ from drillyard_msgs.srv import ResetValve, StepValve
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
-from drillyard.errors import DrillyardError, InputError, JobError
+from drillyard.core.errors import DrillyardError, InputError, JobError
 from drillyard.settings import as_dict
-from drillyard.valve.config import ValveSettings
 from drillyard.valve.env import ValveEnv
 from drillyard.valve.rig import TICK
+from drillyard.valve.settings import ValveSettings
 from drillyard_ros.arms import joint_state
-from drillyard_ros.markers import Scene
+from drillyard_ros.display.markers import Scene
 from drillyard_ros.messages import reply_of
 from drillyard_ros.node import Node
 from drillyard_valve.markers import FRAME, rig_markers

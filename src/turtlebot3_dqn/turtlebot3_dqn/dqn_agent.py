@@ -6,19 +6,19 @@ import time
 from pathlib import Path
 from typing import Any
 
-from drillyard.errors import InputError
-from drillyard.files import write_text
+from drillyard.core.errors import InputError
+from drillyard.core.files import write_text
 from drillyard.jobs import Job, conclude, export
 from drillyard.learn.backend import import_tensorflow
 from drillyard.learn.loop import Episodes, Observer, Training, Transition
-from drillyard.nav.config import NavSettings, NavTraining
+from drillyard.nav.settings import NavSettings, NavTraining
 from drillyard.nav.skill import SKILL
+from drillyard.policy.files import load_policy
 from drillyard.runs.folder import Run, require_unused
 from drillyard.runs.metrics import TensorBoardLog
-from drillyard.runs.policy_files import load_policy
 from drillyard.settings import as_dict, build, describe, pick, setting, settings
-from drillyard_ros.action_names import ActionNames, name_turns
-from drillyard_ros.feed import TrainingFeed
+from drillyard_ros.display.action_names import ActionNames, name_turns
+from drillyard_ros.display.feed import TrainingFeed
 from drillyard_ros.node import Node
 from turtlebot3_dqn.models import ModelSettings, claim_model_folder
 from turtlebot3_dqn.remote_env import RemoteEnv

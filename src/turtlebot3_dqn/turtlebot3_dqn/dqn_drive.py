@@ -10,16 +10,16 @@ from rclpy.action import ActionClient
 from rclpy.clock import Clock, ClockType
 from std_msgs.msg import String
 
-from drillyard.nav.config import NavSettings
-from drillyard.nav.driving import GENERAL_POLICY, Hold, Pilot, SafetySettings, driving_settings
-from drillyard.runs.policy_files import load_policy
+from drillyard.nav.drive.pilot import GENERAL_POLICY, Hold, Pilot, SafetySettings, driving_settings
+from drillyard.nav.settings import NavSettings
+from drillyard.policy.files import load_policy
 from drillyard.settings import build, setting, settings
 from drillyard_ros.actions import Goal, GoalEnded, Goals
 from drillyard_ros.node import LATCHED, Node
 from drillyard_ros.velocity import VelocityPublisher
-from turtlebot3_dqn.goal_clicks import GoalClicks
 from turtlebot3_dqn.models import ModelSettings
-from turtlebot3_dqn.robot_senses import RobotSenses
+from turtlebot3_dqn.robot.goal_clicks import GoalClicks
+from turtlebot3_dqn.robot.robot_senses import RobotSenses
 
 Result = DriveTo.Result
 TICK = 0.05
@@ -87,7 +87,7 @@ class Driver(Node):
     def _load_map(self) -> Any:
         if not self.task.world:
             return None
-        from drillyard.nav.world import load_world  # Numba and SciPy, which only a map needs
+        from drillyard.nav.world.world import load_world  # Numba and SciPy, which only a map needs
 
         world = load_world(dataclasses.replace(self.task, routes=True))
         if guide := world.guide(1):  # compiled now, not while the robot moves

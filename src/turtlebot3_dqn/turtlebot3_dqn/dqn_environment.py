@@ -11,15 +11,15 @@ from drillyard_msgs.srv import ResetRobots, StepRobots
 from std_srvs.srv import Empty
 from turtlebot3_msgs.srv import Dqn
 
-from drillyard.errors import DrillyardError, InputError, JobError
-from drillyard.nav.config import MAX_ROBOTS, NavSettings, require_one_world
+from drillyard.core.errors import DrillyardError, InputError, JobError
 from drillyard.nav.rewards import find_reward
+from drillyard.nav.settings import MAX_ROBOTS, NavSettings, require_one_world
 from drillyard.nav.task_env import TaskEnv
 from drillyard.settings import as_dict, build, setting, settings
-from drillyard_ros.action_names import ActionNames, name_turns
+from drillyard_ros.display.action_names import ActionNames, name_turns
 from drillyard_ros.messages import packed, reply_of
 from drillyard_ros.node import POLL, Node, PeerError
-from turtlebot3_dqn.hosts import Host, SimulatorHost, TopicsHost
+from turtlebot3_dqn.environment.hosts import Host, SimulatorHost, TopicsHost
 
 DEFAULTS = {"reward": "manual"}
 UPSTREAM_SESSION = 1

@@ -9,10 +9,10 @@ from rclpy.utilities import remove_ros_args
 from std_msgs.msg import String
 from turtlebot3_msgs.srv import Goal
 
-from drillyard.errors import DrillyardError, InputError
-from drillyard.nav.config import NavSettings, require_one_world
-from drillyard.nav.frames import compose, invert
-from drillyard.nav.world import EpisodeStream, Purpose, load_world
+from drillyard.core.errors import DrillyardError, InputError
+from drillyard.nav.robot.frames import compose, invert
+from drillyard.nav.settings import NavSettings, require_one_world
+from drillyard.nav.world.world import EpisodeStream, Purpose, load_world
 from drillyard.settings import build, setting, settings
 from drillyard_ros.node import LATCHED, Node
 from turtlebot3_dqn.resetters import GazeboClassic, GzSim, Resetter, SimulatorNode

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from drillyard.errors import EpisodesLost, InputError
+from drillyard.core.errors import EpisodesLost, InputError
 from drillyard.jobs import MAX_EPISODES, open_policy
 from drillyard.learn.loop import Episodes
-from drillyard.nav.config import NavSettings
-from drillyard.nav.scores import describe_scores, outcome_scores
-from drillyard.nav.task import Outcome, state_size
+from drillyard.nav.evaluation.scores import describe_scores, outcome_scores
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.task.task import Outcome, state_size
 from drillyard.settings import as_dict, describe, setting, settings
-from drillyard_ros.action_names import ActionNames, name_turns
-from drillyard_ros.feed import EpisodeFeed
+from drillyard_ros.display.action_names import ActionNames, name_turns
+from drillyard_ros.display.feed import EpisodeFeed
 from drillyard_ros.node import Node, Stopped
 from turtlebot3_dqn.models import ModelSettings
 from turtlebot3_dqn.remote_env import RemoteEnv

@@ -4,8 +4,8 @@ import contextlib
 import itertools
 from pathlib import Path
 
-from drillyard.errors import InputError
-from drillyard.files import make_folder
+from drillyard.core.errors import InputError
+from drillyard.core.files import make_folder
 from drillyard.settings import setting, settings
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from drillyard_msgs.srv import ResetRobots, StepRobots
 
+from drillyard.core.errors import EpisodesLost, InputError
 from drillyard.envs.reset_options import reset_options
-from drillyard.errors import EpisodesLost, InputError
-from drillyard.nav.config import NavSettings
-from drillyard.nav.task import Result
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.task.task import Result
 from drillyard.nav.task_env import NavSpaces, StepResults, step_results
 from drillyard.settings import as_dict, build
 from drillyard_ros.messages import check_reply, packed

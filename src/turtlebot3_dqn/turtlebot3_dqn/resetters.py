@@ -7,11 +7,11 @@ import numpy as np
 from drillyard_msgs.srv import PlaceRobot
 from std_srvs.srv import Empty
 
-from drillyard.errors import InputError
-from drillyard.nav.config import NavSettings
-from drillyard.nav.gazebo.external import ExternalGazebo
-from drillyard.nav.gazebo.install import gz_command
-from drillyard.nav.gazebo.sdf import MARKER, marker_model
+from drillyard.core.errors import InputError
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.sim.gazebo.external import ExternalGazebo
+from drillyard.nav.sim.gazebo.install import gz_command
+from drillyard.nav.sim.gazebo.sdf import MARKER, marker_model
 from drillyard_ros.messages import check_reply, point
 from drillyard_ros.node import Node, PeerError
 

@@ -22,7 +22,7 @@ from drillyard.arm.hulls import Hulls
 from drillyard.arm.model import Arm
 from drillyard.arm.naming import BUILT_IN, built_in_name, split_arguments
 from drillyard.arm.shapes import link_shapes
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 MAX_JOINTS = 32
 MAX_SHAPES = 300

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from drillyard.arm import distances, kinematics
 from drillyard.arm.hulls import Hulls
 from drillyard.arm.obstacles import Obstacles
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 Match = Literal["position", "axis", "pose"]
 _ROWS = {"position": 3, "axis": 5, "pose": 6}

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 BUILT_IN = ("panda", "zu7", "youbot")
 _ARGUMENT = re.compile(r"\s+(\w+):=")

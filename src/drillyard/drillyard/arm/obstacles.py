@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from drillyard.arm import distances
 from drillyard.arm.surfaces import Mesh
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 
 class Obstacles:

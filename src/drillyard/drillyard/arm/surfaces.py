@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 MAX_BALLS = 10_000_000
 # A point is inside if none of this many rays escapes, so a hole that fills under 0.4% of its view is a crack.

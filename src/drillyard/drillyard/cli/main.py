@@ -12,7 +12,7 @@ from drillyard.cli.plan import plan, plan_paper
 from drillyard.cli.report import export, report
 from drillyard.cli.sweep import sweep
 from drillyard.cli.train import train
-from drillyard.errors import INTERRUPTED, DrillyardError
+from drillyard.core.errors import INTERRUPTED, DrillyardError
 
 
 class _Commands(click.Group):

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
+from drillyard.core.yaml_files import parse_yaml, read_settings
 from drillyard.settings import describe, normal_key
-from drillyard.yaml_files import parse_yaml, read_settings
 
 PATH = click.Path(path_type=Path)
 

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from drillyard.cli.options import PATH, given_settings, json_option, setting_options
+from drillyard.core.errors import InputError
 from drillyard.dmp.settings import PlanSettings
-from drillyard.errors import InputError
 
 out_option = click.option(
     "--out", type=PATH, required=True, metavar="DIR", help="Where to write the results."

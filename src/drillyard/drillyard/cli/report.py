@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from drillyard.cli.options import PATH
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 
 @click.command()
@@ -15,7 +15,7 @@ from drillyard.errors import InputError
 )
 def report(runs: tuple[Path, ...], out: Path | None) -> None:
     """Draw learning curves, what each policy does, and an animation."""
-    from drillyard.runs.report import write_report
+    from drillyard.reports.report import write_report
 
     for path in write_report(runs, out):
         click.echo(path)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from drillyard.cli.options import PATH, given_settings, json_option
-from drillyard.errors import JobError
+from drillyard.core.errors import JobError
 
 
 @click.command()
@@ -26,7 +26,7 @@ def sweep(
 
     The same command goes on with a sweep that was interrupted.
     """
-    from drillyard.files import make_folder
+    from drillyard.core.files import make_folder
     from drillyard.jobs import RUNS
     from drillyard.runs.folder import locked
     from drillyard.sweep.cluster import run_trials

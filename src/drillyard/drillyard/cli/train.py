@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from drillyard.cli.options import PATH, given_settings, json_option, setting_options
-from drillyard.errors import INTERRUPTED
-from drillyard.signals import stop_on_signals
+from drillyard.core.errors import INTERRUPTED
+from drillyard.core.signals import stop_on_signals
 from drillyard.skills import SKILLS, Skill, find_skill
 
 
@@ -44,7 +44,7 @@ def _add_command(skill: Skill) -> None:
                 f"The target was not reached: validation's best was {scores['validation_rate']:.1%}."
             )
         if with_report:
-            from drillyard.runs.report import write_report
+            from drillyard.reports.report import write_report
 
             scores["report"] = [str(path) for path in write_report([folder])]
             lines.append(f"Report: {', '.join(scores['report'])}")

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import ndimage
 
 from drillyard.arm.description.meshes import collada_triangles
+from drillyard.core.errors import InputError
+from drillyard.core.files import read_bytes
 from drillyard.dmp.ply import read_ply
 from drillyard.dmp.tables import MAX_MEGABYTES, read_table
-from drillyard.errors import InputError
-from drillyard.files import read_bytes
 
 MAX_POINTS = 10_000_000
 # A stray is alone in its cell and the 26 around it. Cells are this share of the region's side.

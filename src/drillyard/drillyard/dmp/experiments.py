@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from drillyard.core.files import make_folder
+from drillyard.core.rates import text_table
 from drillyard.dmp import pictures
 from drillyard.dmp.family import Family
 from drillyard.dmp.planner import Plan, new_search, plan
@@ -18,8 +20,6 @@ from drillyard.dmp.settings import PlanSettings
 from drillyard.dmp.task import prepare
 from drillyard.dmp.trajectory import Trajectory, ease
 from drillyard.dmp.verify import Motion, check_fixed_points, verified
-from drillyard.files import make_folder
-from drillyard.rates import text_table
 
 PRESETS = ("paper", "default")
 FIXED_STRENGTHS = np.geomspace(0.001, 10, 400)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from drillyard.core.errors import InputError
 from drillyard.dmp.units import Quantity, bare, unit_of
-from drillyard.errors import InputError
 
 QUANTITIES: dict[str, Quantity] = {"t": "time", "x": "length", "y": "length", "z": "length"}
 _BASE_UNITS = {"time": "seconds", "length": "metres"}

@@ -12,9 +12,9 @@ from matplotlib.patches import Circle, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from drillyard.arm import Arm
+from drillyard.core.files import atomic_write
 from drillyard.dmp.planner import Plan, Update
 from drillyard.dmp.task import Task
-from drillyard.files import atomic_write
 
 OBSTACLE_COLOUR = "tab:red"
 MESH_COLOUR = "#ed9e9e"  # The same, as faint but opaque, since faces overlap.

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
+from drillyard.core.errors import InputError
+from drillyard.core.files import read_bytes, write_text
 from drillyard.dmp.basis import basis_of
 from drillyard.dmp.geometry import carried, from_tangent, progress, reoriented, to_tangent
 from drillyard.dmp.trajectory import MAX_COORDINATE, MAX_DURATION, Trajectory, read_demonstration, size_of
-from drillyard.errors import InputError
-from drillyard.files import read_bytes, write_text
 
 FORMAT_VERSION = 1
 BASIS_COUNTS = (15, 25, 40, 60, 100, 200, 500)

@@ -2,7 +2,7 @@
 
 import enum
 
-from drillyard.errors import JobError
+from drillyard.core.errors import JobError
 
 
 class Reason(enum.Enum):

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from drillyard.core.files import make_folder
 from drillyard.dmp.planner import Plan
 from drillyard.dmp.primitive import DMP
 from drillyard.dmp.tables import write_table
-from drillyard.files import make_folder
 
 JOINT_FILES = ("joints.csv", "velocities.csv", "accelerations.csv")
 FILE_NAMES = ("path.csv", *JOINT_FILES, "dmp.json", "paths.png", "arm.png", "learning.png")

@@ -7,11 +7,11 @@ import pydantic
 import yaml
 
 from drillyard.arm.naming import anchored
+from drillyard.core.errors import InputError
+from drillyard.core.files import read_bytes
+from drillyard.core.yaml_files import MAX_MEGABYTES, read_yaml
 from drillyard.dmp.trajectory import MAX_DURATION
-from drillyard.errors import InputError
-from drillyard.files import read_bytes
 from drillyard.settings import REQUIRED, as_dict, build, normal_key, setting, settings
-from drillyard.yaml_files import MAX_MEGABYTES, read_yaml
 
 MAX_LENGTH = 1e6  # m
 MAX_OBSTACLES = 10_000

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from drillyard.core.errors import InputError
 from drillyard.dmp.bodies import ArmBody, PointBody
 from drillyard.dmp.family import Family
 from drillyard.dmp.settings import PlanSettings
 from drillyard.dmp.task import Task
-from drillyard.errors import InputError
 from drillyard.learn import pi2
 
 # A user's cost: times (samples,) and positions (batch, samples, dimensions) to (batch, samples) or (batch,).

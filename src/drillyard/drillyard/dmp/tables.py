@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from drillyard.core.errors import InputError
+from drillyard.core.files import read_bytes, write_text
 from drillyard.dmp.headings import Heading, heading_of, is_row_of_units, scales
-from drillyard.errors import InputError
-from drillyard.files import read_bytes, write_text
 
 MAX_MEGABYTES = 256
 MAX_TITLE_LINES = 100

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from drillyard.arm import Arm, Obstacles, load_arm
 from drillyard.arm.model import POINTING_DOWN, Match
 from drillyard.arm.surfaces import Mesh
+from drillyard.core.errors import InputError
 from drillyard.dmp.clouds import MAX_POINTS, Cloud, filter_cloud, read_cloud
 from drillyard.dmp.geometry import quaternions_of
 from drillyard.dmp.primitive import DMP
 from drillyard.dmp.scene import MAX_LENGTH, Scene
 from drillyard.dmp.trajectory import size_of
-from drillyard.errors import InputError
 
 DEFAULT_CLEARANCE = 0.02  # m
 # Clouds are thinned into balls of this radius: in metres for a robot, else as a share of the motion's size.

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
+from drillyard.core.errors import InputError
 from drillyard.dmp.tables import read_table, write_table
-from drillyard.errors import InputError
 
 AXES = ("x", "y", "z")
 QUATERNION = ("qw", "qx", "qy", "qz")

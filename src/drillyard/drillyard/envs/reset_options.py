@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.settings import unknown
 
 
@@ -14,7 +14,7 @@ def reset_options(options: Mapping[str, Any] | None, **defaults: Any) -> dict[st
     {'evaluation': False}
     >>> reset_options({"evalution": True}, evaluation=False)
     Traceback (most recent call last):
-    drillyard.errors.InputError: unknown reset option 'evalution'; did you mean 'evaluation'?
+    drillyard.core.errors.InputError: unknown reset option 'evalution'; did you mean 'evaluation'?
     """
     if options is None:
         return defaults

@@ -7,12 +7,12 @@ import numpy as np
 import tensorflow as tf
 from gymnasium.spaces import Box
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.learn.actor_critic_config import ActorCriticSettings
 from drillyard.learn.networks import State, pure_network, weights_of
 from drillyard.learn.off_policy import OffPolicyLearner
-from drillyard.learn.policy import Layer, Policy, forward, initial_layers
 from drillyard.learn.replay import Batch
+from drillyard.policy.policy import Layer, Policy, forward, initial_layers
 
 
 def critic_loss(q: tf.Tensor, next_value: tf.Tensor, batch: Batch, reward_scale: float) -> tf.Tensor:

@@ -1,6 +1,6 @@
 """The settings of DDPG and SAC."""
 
-from drillyard.learn.config import ReplaySettings
+from drillyard.learn.settings import ReplaySettings
 from drillyard.settings import setting, settings
 
 

@@ -8,7 +8,7 @@ from importlib.metadata import distributions
 
 import numpy as np
 
-from drillyard.errors import JobError
+from drillyard.core.errors import JobError
 
 # Keras imports these for its audio and gallery helpers if it can, which takes over a second.
 _UNUSED_BY_US = ("scipy.signal", "matplotlib", "matplotlib.pyplot")

@@ -11,13 +11,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from threadpoolctl import threadpool_limits
 
-from drillyard.errors import EpisodesLost, InputError
-from drillyard.learn.config import LoopSettings
-from drillyard.learn.policy import Policy
-from drillyard.runs.archive import Arrays, prefixed, section
+from drillyard.core.archive import Arrays, prefixed, section
+from drillyard.core.errors import EpisodesLost, InputError
+from drillyard.learn.settings import LoopSettings
+from drillyard.policy.files import policy_arrays, policy_from_arrays
+from drillyard.policy.policy import Policy
 from drillyard.runs.folder import Run
 from drillyard.runs.metrics import Metrics, Row
-from drillyard.runs.policy_files import policy_arrays, policy_from_arrays
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from drillyard.learn.policy import Layer
+from drillyard.policy.policy import Layer
 
 State = dict[str, tf.Tensor]  # the online and target weights, and Adam's means and squares
 Network = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]

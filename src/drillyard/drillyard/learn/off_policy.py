@@ -14,14 +14,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 import tensorflow as tf
 
-from drillyard.errors import JobError
-from drillyard.learn.config import ReplaySettings
+from drillyard.core.archive import Arrays, prefixed, section
+from drillyard.core.errors import JobError
+from drillyard.core.memory import require_memory
 from drillyard.learn.loop import Transition
 from drillyard.learn.networks import State, adam, blend, weights_of, with_weights
-from drillyard.learn.policy import Layer, Policy, forward
 from drillyard.learn.replay import Batch, Replay
-from drillyard.memory import require_memory
-from drillyard.runs.archive import Arrays, prefixed, section
+from drillyard.learn.settings import ReplaySettings
+from drillyard.policy.policy import Layer, Policy, forward
 
 BATCH_COPIES = 2  # a round is drawn while the last is learned from
 log = logging.getLogger(__name__)

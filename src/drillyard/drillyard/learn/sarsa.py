@@ -12,9 +12,9 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from drillyard.errors import InputError
-from drillyard.learn.config import LoopSettings
-from drillyard.learn.policy import Layer, Policy
+from drillyard.core.errors import InputError
+from drillyard.learn.settings import LoopSettings
+from drillyard.policy.policy import Layer, Policy
 from drillyard.settings import build, setting, settings
 
 if TYPE_CHECKING:

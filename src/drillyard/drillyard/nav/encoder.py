@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drillyard.learn.policy import Layer
+from drillyard.policy.policy import Layer
 
 # Each feature is tanh((value - center) / width). The goal gets several, or two dozen beams would drown it.
 DISTANCE_FEATURES = ((0.4, 0.4), (1.2, 0.8), (2.5, 1.5))

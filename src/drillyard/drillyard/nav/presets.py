@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from drillyard.core.yaml_files import read_yaml
 from drillyard.settings import REQUIRED, build, setting, settings
-from drillyard.yaml_files import read_yaml
 
 FAST: dict[str, Any] = {
     "robots": 1024,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.settings import unknown
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drillyard.nav.simulator import Simulator
-from drillyard.nav.task import Outcome, Task
-from drillyard.nav.world import World
+from drillyard.nav.sim.protocol import Simulator
+from drillyard.nav.task.task import Outcome, Task
+from drillyard.nav.world.world import World
 
 Controller = Callable[[np.ndarray], np.ndarray]
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from drillyard.errors import InputError
-from drillyard.learn.policy import Policy, is_wider, widened
+from drillyard.core.errors import InputError
+from drillyard.core.notices import notify
 from drillyard.nav import presets
-from drillyard.nav.config import NavTraining, require_one_world, trained_with
-from drillyard.nav.scores import describe_scores
-from drillyard.notices import notify
-from drillyard.runs.policy_files import load_policy
+from drillyard.nav.evaluation.scores import describe_scores
+from drillyard.nav.settings import NavTraining, require_one_world, trained_with
+from drillyard.policy.files import load_policy
+from drillyard.policy.policy import Policy, is_wider, widened
 from drillyard.settings import normal_key, pick
 from drillyard.skills import OnEnded, Scores, Skill
 
@@ -82,7 +82,7 @@ class Navigation(Skill[NavTraining]):
         return Path(config.world_name).stem
 
     def inputs(self, config: NavTraining) -> dict[str, dict[str, bytes]]:
-        from drillyard.nav.world import world_files
+        from drillyard.nav.world.world import world_files
 
         files = world_files(config)
         return {"world": files} if files else {}
@@ -95,10 +95,10 @@ class Navigation(Skill[NavTraining]):
         return dataclasses.replace(start, layers=[*start.layers[:first], *layers])
 
     def envs(self, config: NavTraining) -> "VectorEnv":
-        from drillyard.nav.env import NavVectorEnv
-        from drillyard.nav.evaluation import open_simulator
+        from drillyard.nav.evaluation.scoring import open_simulator
         from drillyard.nav.rewards import find_reward
-        from drillyard.nav.world import load_world
+        from drillyard.nav.task.env import NavVectorEnv
+        from drillyard.nav.world.world import load_world
 
         world, reward = load_world(config), find_reward(config.reward)
         return NavVectorEnv(world, open_simulator(world, config.sim, config.robots), reward)
@@ -106,24 +106,24 @@ class Navigation(Skill[NavTraining]):
     def learner(self, config: NavTraining, envs: "VectorEnv", start: Policy | None) -> "Learner":
         from drillyard.learn.backend import import_tensorflow
         from drillyard.nav.encoder import state_encoder
-        from drillyard.nav.task import state_size
+        from drillyard.nav.task.task import state_size
 
         inputs, actions = state_size(config), len(config.turn_rates)
         if start:
             start.require_sizes(inputs, actions)
         import_tensorflow()
-        from drillyard.learn.dqn import Dqn
+        from drillyard.learn.algorithms.dqn import Dqn
 
         encoder = [state_encoder(inputs, config.beam_features)] if config.encode_state else []
         return Dqn(config, envs.num_envs, inputs, actions, encoder, start)
 
     def validator(self, config: NavTraining) -> Callable[[Policy], float] | None:
-        from drillyard.nav.evaluation import validator
+        from drillyard.nav.evaluation.scoring import validator
 
         return validator(config) if config.sim == "embedded" else None
 
     def screen(self, config: NavTraining) -> Callable[[Policy], bool]:
-        from drillyard.nav.evaluation import screen
+        from drillyard.nav.evaluation.scoring import screen
 
         return screen(config)
 
@@ -133,7 +133,7 @@ class Navigation(Skill[NavTraining]):
     def evaluate(
         self, policy: Policy, config: NavTraining, episodes: int, seed: int, on_ended: OnEnded
     ) -> Scores:
-        from drillyard.nav.evaluation import evaluate
+        from drillyard.nav.evaluation.scoring import evaluate
 
         return evaluate(policy, config, episodes, seed, on_ended)
 
@@ -141,12 +141,12 @@ class Navigation(Skill[NavTraining]):
         return describe_scores(scores)
 
     def draw(self, axes: "Axes", policy: Policy, config: NavTraining) -> None:
-        from drillyard.nav.drawing import draw_paths
+        from drillyard.nav.evaluation.drawing import draw_paths
 
         draw_paths(axes, policy, config)
 
     def frames(self, policy: Policy, config: NavTraining) -> Iterable[np.ndarray]:
-        from drillyard.nav.drawing import animate
+        from drillyard.nav.evaluation.drawing import animate
 
         return animate(policy, config)
 
@@ -171,7 +171,7 @@ def _shape_of(policy: Policy) -> dict[str, Any]:
 
 
 def _has_little_to_learn(start: Policy, config: NavTraining) -> bool:
-    from drillyard.nav.evaluation import validator
+    from drillyard.nav.evaluation.scoring import validator
 
     try:
         brief = dataclasses.replace(config, validation_episodes=GAZEBO_EPISODES)

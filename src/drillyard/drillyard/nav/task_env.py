@@ -9,12 +9,12 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from drillyard.errors import InputError
-from drillyard.nav.config import NavSettings
+from drillyard.core.errors import InputError
 from drillyard.nav.rewards import Reward
-from drillyard.nav.robots import RANGE_MAX
-from drillyard.nav.simulator import Simulator
-from drillyard.nav.task import Outcome, Result, Task, state_size
+from drillyard.nav.robot.model import RANGE_MAX
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.sim.protocol import Simulator
+from drillyard.nav.task.task import Outcome, Result, Task, state_size
 
 MAX_GOAL_DISTANCE = 100_000.0
 StepResults = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict]

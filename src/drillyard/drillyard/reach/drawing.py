@@ -9,12 +9,12 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from drillyard.arm import Arm
-from drillyard.errors import InputError
-from drillyard.files import make_folder
-from drillyard.learn.policy import Policy
-from drillyard.reach.config import ReachSettings
+from drillyard.core.errors import InputError
+from drillyard.core.files import make_folder
+from drillyard.policy.policy import Policy
 from drillyard.reach.episodes import EpisodeStream, Purpose
 from drillyard.reach.evaluation import Rollouts, greedy, play
+from drillyard.reach.settings import ReachSettings
 from drillyard.reach.simulators import open_simulator
 from drillyard.reach.task import Task
 
@@ -103,7 +103,7 @@ def animate(policy: Policy, config: ReachSettings, seed: int = 0) -> Iterator[np
 
 
 def write_animation(policy: Policy, config: ReachSettings, seed: int, path: Path) -> None:
-    from drillyard.runs.report import save_animation
+    from drillyard.reports.report import save_animation
 
     if path.suffix.lower() != ".gif":
         raise InputError(f"render: expected a file that ends in .gif, got {path}")

@@ -10,15 +10,15 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from drillyard.envs.ignored_settings import refuse_ignored
+from drillyard.core.errors import InputError
 from drillyard.envs.reset_options import reset_options
-from drillyard.errors import InputError
-from drillyard.reach.config import MAX_ARMS, ReachSettings
 from drillyard.reach.episodes import EpisodeStream, Purpose
 from drillyard.reach.observations import LIMIT
+from drillyard.reach.settings import MAX_ARMS, ReachSettings
 from drillyard.reach.simulators import open_simulator
 from drillyard.reach.task import Task, View
 from drillyard.settings import build, unknown
+from drillyard.settings.ignored import refuse_ignored
 
 RENDERING = {"render_modes": ["rgb_array"], "render_fps": 20}
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from drillyard.arm import Arm
 from drillyard.arm.model import REACHED
-from drillyard.errors import InputError
-from drillyard.reach.config import ReachSettings
+from drillyard.core.errors import InputError
 from drillyard.reach.guard import MARGIN
+from drillyard.reach.settings import ReachSettings
 
 GUESSES = (1, 3, 12, 112)  # for inverse kinematics; each batch is tried on the points that are still open
 FIRST_BLOCK, DOUBLINGS = 16, 7

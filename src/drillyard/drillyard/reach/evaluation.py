@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drillyard.learn.policy import Policy
-from drillyard.rates import rate_scores
-from drillyard.reach.config import ReachSettings, ReachTraining
+from drillyard.core.rates import rate_scores
+from drillyard.policy.policy import Policy
 from drillyard.reach.episodes import EpisodeStream, Purpose
+from drillyard.reach.settings import ReachSettings, ReachTraining
 from drillyard.reach.simulators import EmbeddedArms, open_simulator
 from drillyard.reach.task import Task, View
 from drillyard.skills import OnEnded, Scores

@@ -4,9 +4,9 @@ import mujoco
 import numpy as np
 
 from drillyard.arm import Arm
-from drillyard.errors import JobError
-from drillyard.reach.config import ReachSettings
+from drillyard.core.errors import JobError
 from drillyard.reach.episodes import is_clear
+from drillyard.reach.settings import ReachSettings
 
 PHYSICS_STEP = 0.0025  # s
 POSTURES = 300

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from drillyard.envs.ignored_settings import refuse_ignored
-from drillyard.errors import InputError
-from drillyard.learn.policy import Policy
-from drillyard.rates import rate_text, text_table
+from drillyard.core.errors import InputError
+from drillyard.core.rates import rate_text, text_table
+from drillyard.policy.policy import Policy
 from drillyard.reach import presets
-from drillyard.reach.config import ReachTraining
+from drillyard.reach.settings import ReachTraining
 from drillyard.settings import as_dict, build
+from drillyard.settings.ignored import refuse_ignored
 from drillyard.skills import OnEnded, Scores, Skill
 
 if TYPE_CHECKING:
@@ -75,8 +75,8 @@ class Reaching(Skill[ReachTraining]):
         if start:
             start.require_sizes(inputs, *actions.shape)
         import_tensorflow()
-        from drillyard.learn.ddpg import Ddpg
-        from drillyard.learn.sac import Sac
+        from drillyard.learn.algorithms.ddpg import Ddpg
+        from drillyard.learn.algorithms.sac import Sac
 
         return (Sac if config.algo == "sac" else Ddpg)(config, envs.num_envs, inputs, actions, start)
 
@@ -129,8 +129,8 @@ class Reaching(Skill[ReachTraining]):
 
 def _starts_well(config: ReachTraining) -> bool:
     """Whether the starting policy has little left to learn of this task."""
+    from drillyard.policy.files import load_policy
     from drillyard.reach.evaluation import success_rate
-    from drillyard.runs.policy_files import load_policy
 
     try:
         return success_rate(load_policy(config.start_from), config) >= presets.FINE_TUNING_FROM

@@ -8,12 +8,12 @@ from drillyard.arm import Arm, load_arm
 from drillyard.arm.description.joint_limits import FILE_NAME as LIMITS_FILE
 from drillyard.arm.loading import arm_files
 from drillyard.arm.naming import built_in_name
-from drillyard.errors import InputError
-from drillyard.learn.policy import Policy
+from drillyard.core.errors import InputError
+from drillyard.policy.policy import Policy
 from drillyard.reach import rewards
-from drillyard.reach.config import ReachSettings
 from drillyard.reach.guard import Guard
 from drillyard.reach.observations import kinematic, plain
+from drillyard.reach.settings import ReachSettings
 from drillyard.runs.folder import digest
 
 KEPT_FOLDER = "robot"

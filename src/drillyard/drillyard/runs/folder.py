@@ -17,14 +17,14 @@ import filelock
 import numpy as np
 
 from drillyard import __version__
-from drillyard.errors import InputError
-from drillyard.files import atomic_write, make_folder, write_text
-from drillyard.learn.policy import Policy
-from drillyard.runs.archive import Arrays, read_arrays, write_arrays
+from drillyard.core.archive import Arrays, read_arrays, write_arrays
+from drillyard.core.errors import InputError
+from drillyard.core.files import atomic_write, make_folder, write_text
+from drillyard.core.yaml_files import read_yaml, write_yaml
+from drillyard.policy.files import POLICY_FILE, policy_arrays
+from drillyard.policy.policy import Policy
 from drillyard.runs.migrations import migrated
-from drillyard.runs.policy_files import POLICY_FILE, policy_arrays
 from drillyard.settings import REQUIRED, as_dict, build, setting, settings
-from drillyard.yaml_files import read_yaml, write_yaml
 
 FORMAT = 1
 RUN_FILE = "run.yaml"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from drillyard.errors import InputError
-from drillyard.files import append, atomic_write, read_bytes, write_text
+from drillyard.core.errors import InputError
+from drillyard.core.files import append, atomic_write, read_bytes, write_text
 
 Row = dict[str, float]
 METRICS_FILE = "metrics.csv"

@@ -13,7 +13,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from drillyard.errors import DrillyardError, InputError, JobError
+from drillyard.core.errors import DrillyardError, InputError, JobError
 from drillyard.sweep.trials import Files, Trial, pack, train_trial, unpack
 
 CONNECT_TIMEOUT = 5.0

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
+from drillyard.core.yaml_files import read_yaml
 from drillyard.settings import REQUIRED, build, describe, normal_key, refuse_code, setting, settings, unknown
 from drillyard.skills import Skill, find_skill
-from drillyard.yaml_files import read_yaml
 
 MAX_TRIALS = 10_000
 FILE_SETTINGS = ("world", "start_from", "joint_limits")

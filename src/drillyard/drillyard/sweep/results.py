@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from scipy.special import stdtrit
 
-from drillyard.files import write_text
-from drillyard.rates import text_table
+from drillyard.core.files import write_text
+from drillyard.core.rates import text_table
+from drillyard.reports.report import STYLE, save_figure
 from drillyard.runs.folder import Run
 from drillyard.runs.metrics import read_metrics
-from drillyard.runs.report import STYLE, save_figure
 from drillyard.sweep.trials import Trial
 
 MEASURES = ("success_rate", "training_steps", "training_seconds")

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from drillyard import __version__
-from drillyard.envs.ignored_settings import IgnoredSetting
-from drillyard.errors import InputError
-from drillyard.files import atomic_write, make_folder
+from drillyard.core.errors import InputError
+from drillyard.core.files import atomic_write, make_folder
 from drillyard.jobs import Job, conclude
 from drillyard.learn.loop import Episodes, Observer, Training, Transition
 from drillyard.runs.folder import EVALUATION_FILE, RUN_FILE, Run
 from drillyard.settings import as_dict, build
+from drillyard.settings.ignored import IgnoredSetting
 from drillyard.skills import Skill, find_skill
 from drillyard.sweep.file import Sweep
 

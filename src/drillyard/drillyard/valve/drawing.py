@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 from PIL import Image, ImageDraw
 
-from drillyard.learn.policy import Policy
-from drillyard.valve.config import ValveSettings
+from drillyard.policy.policy import Policy
 from drillyard.valve.env import ValveEnv
 from drillyard.valve.evaluation import greedy_steps
 from drillyard.valve.grid import DIRECTIONS, Grid, circle, greedy_map
 from drillyard.valve.rig import Rig
+from drillyard.valve.settings import ValveSettings
 
 MAX_FRAMES = 150
 PANEL, SMOOTHING = 360, 2  # Pixels; drawing larger and shrinking smooths the edges.

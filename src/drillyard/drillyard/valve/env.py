@@ -11,12 +11,12 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
+from drillyard.core.errors import InputError
 from drillyard.envs.reset_options import reset_options
-from drillyard.errors import InputError
 from drillyard.settings import build, unknown
-from drillyard.valve.config import ValveSettings
 from drillyard.valve.grid import DIRECTIONS, Grid
 from drillyard.valve.rig import Rig
+from drillyard.valve.settings import ValveSettings
 
 # A move fails if the gripper gets less than this share of a cell further in the commanded direction.
 LEAST_PROGRESS = 0.25

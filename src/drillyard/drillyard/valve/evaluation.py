@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import numpy as np
 
-from drillyard.errors import InputError, JobError
-from drillyard.learn.policy import Policy
-from drillyard.rates import rate_scores
-from drillyard.valve.config import ValveSettings
+from drillyard.core.errors import InputError, JobError
+from drillyard.core.rates import rate_scores
+from drillyard.policy.policy import Policy
 from drillyard.valve.grid import DIRECTIONS, along_circle
+from drillyard.valve.settings import ValveSettings
 
 if TYPE_CHECKING:
     from drillyard.valve.env import ValveEnv

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from drillyard.learn.policy import Policy
-from drillyard.valve.config import ValveSettings
+from drillyard.policy.policy import Policy
+from drillyard.valve.settings import ValveSettings
 
 # Action 0 is +x, and each next one lies 45° further counter-clockwise.
 DIRECTIONS = np.array([[np.cos(angle), np.sin(angle)] for angle in np.arange(8) * np.pi / 4])

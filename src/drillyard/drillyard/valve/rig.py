@@ -7,9 +7,9 @@ import numpy as np
 
 from drillyard.arm import Arm, load_arm
 from drillyard.arm.model import REACHED
-from drillyard.errors import InputError
-from drillyard.valve.config import ValveSettings
+from drillyard.core.errors import InputError
 from drillyard.valve.grid import circle
+from drillyard.valve.settings import ValveSettings
 
 TIMESTEP = 0.005  # s
 TICK = 0.05  # s; the physics runs this long between looks at it.

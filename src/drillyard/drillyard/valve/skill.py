@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from drillyard.learn.policy import Policy
+from drillyard.core.rates import rate_text
 from drillyard.learn.sarsa import Sarsa
-from drillyard.rates import rate_text
+from drillyard.policy.policy import Policy
 from drillyard.skills import OnEnded, Scores, Skill
-from drillyard.valve.config import ValveTraining
 from drillyard.valve.grid import DIRECTIONS
+from drillyard.valve.settings import ValveTraining
 
 if TYPE_CHECKING:
     from gymnasium.vector import VectorEnv

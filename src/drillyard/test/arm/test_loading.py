@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from drillyard.arm import Obstacles, load_arm
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 URDF = """<robot name="lift">
   <link name="base"/>

@@ -9,7 +9,7 @@ import trimesh
 from drillyard.arm import Obstacles, load_arm
 from drillyard.arm.description import macros
 from drillyard.arm.loading import arm_files
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 XACRO = '<robot name="$(arg name)" xmlns:xacro="http://www.ros.org/wiki/xacro">{}</robot>'
 MAIN = """<xacro:arg name="type" default="none"/><xacro:arg name="prefix" default=""/>

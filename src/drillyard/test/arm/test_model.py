@@ -4,7 +4,7 @@ import pytest
 
 from drillyard.arm import BUILT_IN, Obstacles, load_arm
 from drillyard.arm.model import POINTING_DOWN, REACHED
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from drillyard.arm import Obstacles
 from drillyard.arm.surfaces import Mesh
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 
 def test_distances_by_hand():

@@ -11,7 +11,7 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from drillyard.cli.main import main
-from drillyard.nav.driving import GENERAL_POLICY
+from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.runs.folder import Run
 from drillyard.runs.metrics import read_metrics
 

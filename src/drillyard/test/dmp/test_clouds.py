@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from drillyard.core.errors import InputError
 from drillyard.dmp.clouds import filter_cloud, read_cloud
-from drillyard.errors import InputError
 
 POINTS = np.array([[0.5, 0.25, 1], [2, -1, 0.125]], "<f4")
 TEXT = b"0.5 0.25 1\n2 -1 0.125\n"

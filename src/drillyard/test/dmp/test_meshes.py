@@ -8,9 +8,9 @@ import trimesh
 
 from drillyard.arm import load_arm
 from drillyard.arm.obstacles import Obstacles
+from drillyard.core.errors import InputError
 from drillyard.dmp import NoPlanError, Reason, Scene, plan
 from drillyard.dmp.clouds import read_cloud
-from drillyard.errors import InputError
 
 CRATE = [0.45, 0, 0.15, 0.3, 0.3, 0.3]
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from drillyard.arm import load_arm
+from drillyard.core.errors import InputError
 from drillyard.dmp import NoPlanError, PlanSettings, Reason, Scene, Trajectory, plan, read_scene
-from drillyard.errors import InputError
 
 ON_THE_SWEEP = {"sphere": {"center": [0.45, 0, 0.3], "radius": 0.05}}
 

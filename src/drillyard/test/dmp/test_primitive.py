@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from drillyard.core.errors import InputError
 from drillyard.dmp import DMP, Trajectory
 from drillyard.dmp.geometry import matrices_of
 from drillyard.dmp.trajectory import ease
-from drillyard.errors import InputError
 
 
 def s_curve(s):

@@ -1,7 +1,7 @@
 import pytest
 
+from drillyard.core.errors import InputError
 from drillyard.dmp import Scene, plan, read_scene
-from drillyard.errors import InputError
 from drillyard.settings import describe
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from drillyard.core.errors import InputError
 from drillyard.dmp import Trajectory, read_demonstration
-from drillyard.errors import InputError
 
 
 @pytest.fixture

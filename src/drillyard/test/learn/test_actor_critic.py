@@ -6,13 +6,13 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode
 from scipy.stats import norm
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.learn.actor_critic import actor_loss, critic_loss
 from drillyard.learn.actor_critic_config import ActorCriticSettings
-from drillyard.learn.ddpg import Ddpg
+from drillyard.learn.algorithms.ddpg import Ddpg
+from drillyard.learn.algorithms.sac import Sac, soft_value, squashed_sample
 from drillyard.learn.loop import Training
 from drillyard.learn.replay import Batch
-from drillyard.learn.sac import Sac, soft_value, squashed_sample
 from drillyard.runs.folder import Run
 
 PENDULUM = ActorCriticSettings(

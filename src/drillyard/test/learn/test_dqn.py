@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import drillyard
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.jobs import Job
 from drillyard.learn.loop import Observer
 from drillyard.learn.replay import Batch
-from drillyard.nav.driving import GENERAL_POLICY
+from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.nav.skill import SKILL
 from drillyard.runs.metrics import read_metrics
 from drillyard.settings import as_dict
@@ -24,7 +24,7 @@ def weights(run):
 def test_the_loss_by_hand():
     import tensorflow as tf
 
-    from drillyard.learn.dqn import q_loss
+    from drillyard.learn.algorithms.dqn import q_loss
 
     batch = Batch(None, [1, 0, 0], tf.constant([1.0, -2, 9]), tf.constant([0.5, 0, 1]), None, [1.0, 1, 0])
     q, next_q = tf.constant([[0.0, 5], [1, 7], [0, 0]]), tf.constant([[4.0, 2], [9, 9], [9, 9]])

@@ -2,7 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.learn.sarsa import Sarsa, SarsaSettings, numbered, solve
 
 

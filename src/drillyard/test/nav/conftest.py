@@ -8,8 +8,8 @@ from PIL import Image
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from drillyard.nav.config import NavSettings
-from drillyard.nav.world import EpisodeStream, Purpose, load_world
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.world.world import EpisodeStream, Purpose, load_world
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import drillyard
-from drillyard.errors import InputError
-from drillyard.learn.policy import Layer, Policy
-from drillyard.nav.config import NavSettings
-from drillyard.nav.driving import GENERAL_POLICY, Command, Hold, Pilot, SafetySettings, driving_settings
-from drillyard.nav.scans import Scan
+from drillyard.core.errors import InputError
+from drillyard.nav.drive.pilot import GENERAL_POLICY, Command, Hold, Pilot, SafetySettings, driving_settings
+from drillyard.nav.robot.scans import Scan
+from drillyard.nav.settings import NavSettings
+from drillyard.policy.policy import Layer, Policy
 
 ROOM = np.full(360, 2.0)
 GOAL = np.array([1.0, 0])
@@ -162,7 +162,7 @@ def test_driving_needs_no_heavy_library():
     code = """
 import sys
 sys.modules.update(dict.fromkeys(["tensorflow", "keras", "numba", "scipy", "gymnasium", "h5py", "matplotlib"]))
-import drillyard.nav.driving
-print(drillyard.load_policy(drillyard.nav.driving.GENERAL_POLICY).act([[1, 1.5] + [3] * 24]))
+import drillyard.nav.drive.pilot
+print(drillyard.load_policy(drillyard.nav.drive.pilot.GENERAL_POLICY).act([[1, 1.5] + [3] * 24]))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) in ("[0]\n", "[1]\n")  # left

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drillyard.nav import shapes
-from drillyard.nav.config import NavSettings
-from drillyard.nav.embedded import EmbeddedSimulator
-from drillyard.nav.world import load_world
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.sim.embedded import EmbeddedSimulator
+from drillyard.nav.world import shapes
+from drillyard.nav.world.world import load_world
 
 ONE = np.zeros(1, int)
 

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from drillyard.errors import InputError
-from drillyard.nav.task import Outcome
+from drillyard.core.errors import InputError
+from drillyard.nav.task.task import Outcome
 
 
 def make(count, **settings):

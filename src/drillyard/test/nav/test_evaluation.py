@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import drillyard
-from drillyard.nav.robots import ROBOTS
-from drillyard.nav.shortest import shortest_lengths
+from drillyard.nav.robot.model import ROBOTS
+from drillyard.nav.routes.shortest import shortest_lengths
 
 
 @pytest.mark.parametrize(("stage", "reference"), [(1, 0.99), (2, 0.70), (3, 0.70), (4, 0.67)])

@@ -9,13 +9,13 @@ import numpy as np
 import psutil
 import pytest
 
-from drillyard.errors import JobError
-from drillyard.nav.config import NavSettings
-from drillyard.nav.driving import GENERAL_POLICY
-from drillyard.nav.embedded import EmbeddedSimulator
-from drillyard.nav.gazebo import server
-from drillyard.nav.gazebo.simulator import GazeboSimulator
-from drillyard.nav.world import load_world
+from drillyard.core.errors import JobError
+from drillyard.nav.drive.pilot import GENERAL_POLICY
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.sim.embedded import EmbeddedSimulator
+from drillyard.nav.sim.gazebo import server
+from drillyard.nav.sim.gazebo.simulator import GazeboSimulator
+from drillyard.nav.world.world import load_world
 from drillyard.runs.folder import Run
 
 pytestmark = pytest.mark.usefixtures("gazebo")

@@ -4,12 +4,12 @@ import yaml
 from PIL import Image
 
 import drillyard
-from drillyard.errors import InputError
-from drillyard.nav.config import NavSettings
-from drillyard.nav.driving import GENERAL_POLICY
-from drillyard.nav.room import GoalRule, Room
-from drillyard.nav.shapes import room_shapes
-from drillyard.nav.world import World, load_world, world_files
+from drillyard.core.errors import InputError
+from drillyard.nav.drive.pilot import GENERAL_POLICY
+from drillyard.nav.routes.free_space import GoalRule, Room
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.world.shapes import room_shapes
+from drillyard.nav.world.world import World, load_world, world_files
 
 AROUND = np.radians([0, 90, 180, 270])
 # From (1, 1) in `two_rooms`: the middle wall, the top, the left and the bottom.

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.nav import resample_scan
-from drillyard.nav.robots import beam_angles
-from drillyard.nav.scans import Scan
+from drillyard.nav.robot.model import beam_angles
+from drillyard.nav.robot.scans import Scan
 
 DEGREE = np.radians(1)
 

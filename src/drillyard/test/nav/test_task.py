@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.nav import rewards
-from drillyard.nav.config import NavSettings
-from drillyard.nav.simulator import EPISODE, Readings
-from drillyard.nav.task import Outcome, Task, observe
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.sim.protocol import EPISODE, Readings
+from drillyard.nav.task.task import Outcome, Task, observe
 
 ONE = np.zeros(1, int)
 

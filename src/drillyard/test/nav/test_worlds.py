@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from drillyard.errors import InputError
-from drillyard.nav import shapes
-from drillyard.nav.config import NavSettings
-from drillyard.nav.world import EpisodeStream, Purpose, load_world
+from drillyard.core.errors import InputError
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.world import shapes
+from drillyard.nav.world.world import EpisodeStream, Purpose, load_world
 
 BOX = [{"center": [0, side], "size": [2.1, 0.1]} for side in (-1, 1)]
 BOX += [{"center": [side, 0], "size": [0.1, 2.1]} for side in (-1, 1)]

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drillyard.arm import load_arm
-from drillyard.errors import InputError
-from drillyard.learn.policy import Layer, Policy
-from drillyard.reach.config import ReachSettings
+from drillyard.core.errors import InputError
+from drillyard.policy.policy import Layer, Policy
 from drillyard.reach.control.pilot import Pilot, PilotSettings
 from drillyard.reach.control.ramp import Ramp
 from drillyard.reach.control.watch import JointWatch
 from drillyard.reach.observations import PER_JOINT, SHARED
+from drillyard.reach.settings import ReachSettings
 
 TICK = 0.001
 DAYS = 21 * 86_400.0

@@ -6,11 +6,11 @@ from gymnasium.utils.env_checker import check_env
 
 import drillyard  # noqa: F401
 from drillyard.arm import load_arm
-from drillyard.errors import InputError
-from drillyard.reach.config import ReachSettings
+from drillyard.core.errors import InputError
 from drillyard.reach.episodes import EpisodeStream, Purpose, reachable
 from drillyard.reach.evaluation import inverse_kinematics
 from drillyard.reach.guard import Guard
+from drillyard.reach.settings import ReachSettings
 from drillyard.reach.simulators import MujocoArms
 
 HOME = [0, 1.57, -1.57, 1.57, 1.57, 0]

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from drillyard.reach import rewards
-from drillyard.reach.config import ReachSettings
+from drillyard.reach.settings import ReachSettings
 from drillyard.reach.task import Task
 
 SPEEDS = [3, -1, 1, 0, 0, 1]  # v·v = 12, so the move is 0.05 × 12 / 6 = 0.1

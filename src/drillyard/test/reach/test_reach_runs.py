@@ -8,15 +8,15 @@ import trimesh
 
 from drillyard import jobs, load_policy
 from drillyard.arm import load_arm
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
+from drillyard.core.yaml_files import read_yaml, write_yaml
 from drillyard.learn.loop import Observer
-from drillyard.reach.config import ReachSettings
 from drillyard.reach.episodes import EpisodeStream
+from drillyard.reach.settings import ReachSettings
 from drillyard.reach.skill import SKILL
 from drillyard.reach.task import arm_of
 from drillyard.sweep.file import Sweep
 from drillyard.sweep.trials import pack, prepare_trials, train_trial, unpack
-from drillyard.yaml_files import read_yaml, write_yaml
 
 JOINT = """<link name="{1}"><collision><geometry><mesh filename="meshes/cube.stl"/></geometry></collision></link>
 <joint name="{1}" type="revolute"><parent link="{0}"/><child link="{1}"/><origin xyz="0 0 0.3"/>

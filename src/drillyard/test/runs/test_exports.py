@@ -10,7 +10,7 @@ import pytest
 import drillyard
 from drillyard import jobs
 from drillyard.learn.backend import import_tensorflow
-from drillyard.nav.driving import driving_settings
+from drillyard.nav.drive.pilot import driving_settings
 from drillyard.nav.skill import SKILL
 from drillyard.runs.folder import Run
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import drillyard
-from drillyard.errors import InputError
-from drillyard.nav.driving import GENERAL_POLICY
-from drillyard.runs.keras_files import write_keras_file
+from drillyard.core.errors import InputError
+from drillyard.nav.drive.pilot import GENERAL_POLICY
+from drillyard.policy.keras_files import write_keras_file
 
 STATES = np.random.default_rng(0).uniform(0, 3, (20, 26)).astype(np.float32)
 

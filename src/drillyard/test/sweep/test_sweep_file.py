@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
+from drillyard.core.yaml_files import read_yaml, write_yaml
 from drillyard.sweep.file import Sweep
 from drillyard.sweep.results import MEASURES, write_results
 from drillyard.sweep.trials import prepare_trials
-from drillyard.yaml_files import read_yaml, write_yaml
 
 CONFIG = Path(__file__).parents[4] / "config"
 

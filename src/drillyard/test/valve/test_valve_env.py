@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.valve.env import ValveEnv
 from drillyard.valve.grid import along_circle
 

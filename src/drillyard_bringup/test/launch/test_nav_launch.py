@@ -9,7 +9,7 @@ from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
 from launch_testing.markers import keep_alive
 
-from drillyard.nav.driving import GENERAL_POLICY
+from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard_bringup.checks import nav as checks
 from drillyard_bringup.testing import open_probe
 from launch import LaunchDescription

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import yaml
 
 from drillyard.arm.description.packages import Packages
-from drillyard.errors import InputError
-from drillyard.files import read_bytes
-from drillyard.yaml_files import MAX_MEGABYTES, parse_yaml
+from drillyard.core.errors import InputError
+from drillyard.core.files import read_bytes
+from drillyard.core.yaml_files import MAX_MEGABYTES, parse_yaml
 
 FILE_NAME = "joint_limits.yaml"
 # Each limit, and the switch that turns it off.

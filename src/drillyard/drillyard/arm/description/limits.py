@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from drillyard.arm.description.joint_limits import StatedLimits
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 DEFAULT_SPEED = 1.0  # rad/s or m/s
 DEFAULT_ACCELERATION = 2.0  # rad/s² or m/s²; makers' MoveIt files give 5 (Universal Robots) to 10 (KUKA)

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from drillyard.arm.description.packages import Packages
-from drillyard.errors import InputError
-from drillyard.files import MEGABYTE
+from drillyard.core.errors import InputError
+from drillyard.core.files import MEGABYTE
 
 MAX_CPU_SECONDS = 5
 MAX_SECONDS = 60

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from drillyard.errors import InputError
-from drillyard.files import MEGABYTE, read_bytes
+from drillyard.core.errors import InputError
+from drillyard.core.files import MEGABYTE, read_bytes
 
 MAX_MEGABYTES = 256  # of all a model's files together
 MAX_COLLADA_NODES = 10_000

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from drillyard.arm.description.meshes import Assets
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 MAX_INCLUDES = 100
 MAX_ATTACHED_DEPTH = 4

@@ -11,8 +11,8 @@ from drillyard.arm.description.meshes import Assets
 from drillyard.arm.description.mjcf import gather_mjcf
 from drillyard.arm.description.packages import Packages
 from drillyard.arm.description.urdf import gather_urdf, speed_limits
-from drillyard.errors import InputError
-from drillyard.files import read_bytes
+from drillyard.core.errors import InputError
+from drillyard.core.files import read_bytes
 
 MAX_MEGABYTES = 16
 MAX_ELEMENTS = 50_000

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from drillyard.errors import InputError
-from drillyard.files import read_bytes
+from drillyard.core.errors import InputError
+from drillyard.core.files import read_bytes
 
 MANIFEST = "package.xml"
 # Makers keep a package in a repository, and users keep repositories side by side.

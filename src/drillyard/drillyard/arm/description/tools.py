@@ -4,7 +4,7 @@ import re
 
 import mujoco
 
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 from drillyard.runs.migrations import TOOL_OF_0_1
 from drillyard.settings import unknown
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from drillyard.arm.description.meshes import Assets
 from drillyard.arm.description.packages import Packages
-from drillyard.errors import InputError
+from drillyard.core.errors import InputError
 
 _COMPILER_OPTIONS = {
     "strippath": "false",

@@ -11,7 +11,7 @@ import numpy as np
 
 from drillyard.nav.drive.profiles import degree_of, points_of, seen_after
 from drillyard.nav.drive.tracks import CommandTrack, Track, at_times
-from drillyard.nav.frames import compose, invert
+from drillyard.nav.robot.frames import compose, invert
 
 LONGEST_LAG = 3.0
 # The last one stands for a stream that shows no motion at all.

@@ -18,7 +18,7 @@ from drillyard.nav.drive.profiles import (
     profile_of,
     seen_after,
 )
-from drillyard.nav.scans import Scan
+from drillyard.nav.robot.scans import Scan
 
 UNREADABLE = 0.17  # m; an LDS-02 reads from 0.16
 NEAR = 0.35  # m; from here, a thing can come too near to read before the next scan

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from drillyard.nav.frames import compose
+from drillyard.nav.robot.frames import compose
 
 KEPT_SECONDS = 6.0
 MIN_SPACING = 0.01  # s; so that a fast stream costs no more than a slow one

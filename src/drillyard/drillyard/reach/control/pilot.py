@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from drillyard.arm import load_arm
-from drillyard.errors import InputError
-from drillyard.learn.policy import Policy
-from drillyard.reach.config import ReachSettings
+from drillyard.core.errors import InputError
+from drillyard.policy.policy import Policy
 from drillyard.reach.control.ramp import Ramp
 from drillyard.reach.episodes import reachable
 from drillyard.reach.guard import Guard
+from drillyard.reach.settings import ReachSettings
 from drillyard.reach.task import Task
 from drillyard.settings import setting, settings
 

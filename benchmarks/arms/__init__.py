@@ -1,0 +1,1 @@
+"""Benchmarks of planning, reaching and the valve."""

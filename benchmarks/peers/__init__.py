@@ -1,0 +1,1 @@
+"""Stable-Baselines3 on our simulators. These run in the peers' environment."""

@@ -1,0 +1,81 @@
+"""Reads users' YAML: data only, within limits, with no key silently overridden."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from drillyard.core.errors import InputError
+from drillyard.core.files import read_bytes, write_text
+from drillyard.settings import normal_key, refuse_code
+
+MAX_MEGABYTES = 4
+MAX_DEPTH = 32
+MAX_VALUES = 1_000_000
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(None, None, f"{key.value!r} is given twice", key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The keys and values in a YAML file; an empty file has none."""
+    content = parse_yaml(read_bytes(path, MAX_MEGABYTES), source=path)
+    if not isinstance(content, dict | None):
+        raise InputError(f"{path}: expected lines of the form 'key: value'")
+    return content or {}
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """A file of settings, with its keys as we spell them."""
+    content = read_yaml(path)
+    values = {normal_key(key): value for key, value in content.items()}
+    if len(values) < len(content):
+        raise InputError(f"{path}: a key is given twice, in two spellings")
+    refuse_code(values, path)
+    return values
+
+
+def parse_yaml(text: str | bytes, source: object) -> Any:
+    """The value that `text` spells. Errors begin with `source`."""
+    try:
+        _check_limits(text)
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{source}{line}: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        raise InputError(f"{source}: not UTF-8 text ({error.reason} at byte {error.position})") from None
+    except ValueError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def write_yaml(path: Path, content: Mapping[str, Any]) -> None:
+    """Replace `path` atomically, keeping the order of the keys."""
+    write_text(path, yaml.safe_dump(dict(content), sort_keys=False, allow_unicode=True))
+
+
+def _check_limits(text: str | bytes) -> None:
+    """Count values with aliases expanded, before anything is built from them."""
+    count = 0
+    open_collections: list[tuple[str | None, int]] = []
+    anchor_sizes: dict[str | None, int] = {}
+    for event in yaml.parse(text, _Loader):
+        count += anchor_sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, count))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, count_before = open_collections.pop()
+            anchor_sizes[anchor] = count - count_before
+        if len(open_collections) > MAX_DEPTH:
+            raise ValueError(f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if count > MAX_VALUES:
+            raise ValueError(f"holds more than the limit of {MAX_VALUES:,} values")

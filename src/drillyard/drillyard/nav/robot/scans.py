@@ -1,0 +1,194 @@
+"""The one way from any LaserScan to the policy's beams. NumPy only."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from drillyard.core.errors import InputError
+from drillyard.nav.robot.model import RANGE_MAX, RANGE_MIN, beam_angles
+
+MAX_READINGS = 100_000
+THIN_DEPTH = 0.06  # how far an obstacle stands out of what is behind it, well above the noise
+FADING = 0.75  # a return beyond this share of the lidar's reach is a surface going out of range
+MIN_VALID_ARC = np.radians(18)  # a dead or covered lidar still sends a few stray readings
+SPECK_WIDTH = 0.01  # m; a single reading that stands for less than this may be false
+SPECK_DEPTH = 0.05  # m by which it stands apart from its neighbours
+
+
+class Scan:
+    """A LaserScan's readings by direction, in the order of their angles.
+
+    `valid` is false for 0, NaN and anything below `range_min`, which real lidars send for no return. +inf and
+    anything above `range_max` are valid and far; -inf is valid and touching (REP 117).
+    """
+
+    def __init__(
+        self, ranges: Any, angle_min: float, angle_increment: float, range_min: float, range_max: float
+    ) -> None:
+        readings = np.asarray(ranges, float)
+        if readings.ndim != 1 or len(readings) > MAX_READINGS:
+            raise InputError(
+                f"a scan is one row of at most {MAX_READINGS:,} ranges, got shape {readings.shape}"
+            )
+        if not np.isfinite([angle_min, angle_increment]).all() or (len(readings) > 1 and not angle_increment):
+            raise InputError(f"the scan's angles make no sense: {angle_min}, in steps of {angle_increment}")
+        if len(readings) and not range_min < range_max:
+            raise InputError(f"the scan's range_min, {range_min}, is not below its range_max, {range_max}")
+        angles = (angle_min + angle_increment * np.arange(len(readings))) % (2 * np.pi)
+        order = np.argsort(angles, kind="stable")
+        readings = readings[order]
+        self.angles = angles[order]
+        self.increment = abs(angle_increment)
+        self.range_min = range_min
+        self.reach = min(range_max, RANGE_MAX)
+        touching = np.isneginf(readings)
+        # Limits arrive as float32, so a reading at the limit may round to either side of it.
+        self.valid = touching | ((readings > 0) & (readings >= range_min * (1 - 1e-6)))
+        returned = self.valid & (readings <= range_max * (1 + 1e-6))
+        self.ranges = np.where(touching, 0.0, np.where(returned, readings, np.inf))
+
+    @property
+    def nearest(self) -> float:
+        """The shortest range, in any direction."""
+        return float(self.ranges.min(initial=np.inf))
+
+    @property
+    def points(self) -> np.ndarray:
+        """The returns, as complex numbers."""
+        returned = np.isfinite(self.ranges)
+        return self.ranges[returned] * np.exp(1j * self.angles[returned])
+
+    @property
+    def is_dark(self) -> bool:
+        """Whether next to nothing is valid, in any direction."""
+        return bool(np.count_nonzero(self.valid) * self.increment < MIN_VALID_ARC)
+
+    def mounted(self, mount: np.ndarray) -> "Scan":
+        """As seen from the origin of a frame in which the lidar has the (4, 4) pose `mount`.
+
+        The lidar may be shifted, turned, tilted or upside down. What touches it stays at a range of 0.
+        """
+        along_x, along_y, _, shift = mount[0] + 1j * mount[1]
+        return self._seen_from(shift, along_x * np.cos(self.angles) + along_y * np.sin(self.angles))
+
+    def moved(self, motion: np.ndarray) -> "Scan":
+        """As seen once the lidar has moved by x, y and yaw."""
+        x, y, yaw = motion
+        return self._seen_from(-(x + 1j * y) * np.exp(-1j * yaw), np.exp(1j * (self.angles - yaw)))
+
+    def with_points(self, points: np.ndarray) -> "Scan":
+        if not len(points):
+            return self
+        valid = np.r_[self.valid, np.ones(len(points), bool)]
+        return self._changed(np.r_[self.angles, np.angle(points)], np.r_[self.ranges, np.abs(points)], valid)
+
+    def without(self, indices: np.ndarray) -> "Scan":
+        """These readings made invalid."""
+        ranges, valid = self.ranges.copy(), self.valid.copy()
+        ranges[indices] = np.inf
+        valid[indices] = False
+        return self._changed(self.angles, ranges, valid)
+
+    def lone_readings(self) -> np.ndarray:
+        """The indices of near readings that stand for a speck, with no like reading beside them."""
+        near = np.flatnonzero((self.ranges > 0) & (self.ranges * self.increment < SPECK_WIDTH))
+        beside = self.ranges.take(near[:, None] + np.array([-2, -1, 1, 2]), mode="wrap")
+        return near[(np.abs(beside - self.ranges[near, None]) > SPECK_DEPTH).all(axis=1)]
+
+    def by_degree(self) -> np.ndarray:
+        """(360,): the nearest range in each degree; +inf for no return, and NaN if invalid or not scanned."""
+        profile = np.full(360, np.nan)
+        if self.increment > np.radians(1.001) and len(self.angles):
+            closest, offsets = _closest(self.angles, np.radians(np.arange(360)))
+            covered = (offsets <= 0.501 * self.increment) & self.valid[closest]
+            profile[covered] = self.ranges[closest[covered]]
+        degrees = np.rint(np.degrees(self.angles[self.valid])).astype(int) % 360
+        np.fmin.at(profile, degrees, self.ranges[self.valid])
+        return profile
+
+    def resample(self, beams: int = 48) -> np.ndarray:
+        """Each beam takes the valid reading nearest to it in angle, or a nearer thin obstacle beside it."""
+        directions = beam_angles(beams)
+        spacing, ranges = directions[1], np.minimum(self.ranges, RANGE_MAX)
+        resampled = np.full(beams, RANGE_MAX)
+        if self.valid.any():
+            closest, offsets = _closest(self.angles[self.valid], directions)
+            in_sector = offsets <= 0.501 * max(spacing, self.increment)
+            resampled[in_sector] = ranges[self.valid][closest[in_sector]]
+            thin = ranges < _closed(ranges, spacing / max(self.increment, 1e-9)) - THIN_DEPTH
+            np.minimum.at(
+                resampled, np.rint(self.angles[thin] / spacing).astype(int).clip(0, beams - 1), ranges[thin]
+            )
+        return np.maximum(resampled, RANGE_MIN).astype(np.float32)
+
+    def blind_share(self, half_angle: float) -> float:
+        """The share of the view within `half_angle` of ahead that is not scanned, or invalid.
+
+        A gap beside a surface that is going out of range is open space, and does not count.
+        """
+        if not self.valid.any():
+            return 1.0
+        known, index = np.flatnonzero(self.valid), np.arange(len(self.valid))
+        after = np.searchsorted(known, index)
+        fading = self.ranges[known] >= FADING * self.reach
+        return self._share_without(
+            self.valid | fading[after - 1] | fading.take(after, mode="wrap"), half_angle
+        )
+
+    def unscanned_share(self, half_angle: float) -> float:
+        """The share of the view within `half_angle` of ahead that has no readings at all."""
+        return self._share_without(np.ones(len(self.angles), bool), half_angle)
+
+    def _share_without(self, counted: np.ndarray, half_angle: float) -> float:
+        ahead = np.abs(_wrapped(self.angles)) <= half_angle
+        return max(1 - np.count_nonzero(counted & ahead) * self.increment / (2 * half_angle), 0.0)
+
+    def _seen_from(self, lidar: complex, directions: np.ndarray) -> "Scan":
+        is_point = np.isfinite(self.ranges) & (self.ranges > 0)
+        points = np.where(is_point, lidar + np.where(is_point, self.ranges, 0) * directions, directions)
+        return self._changed(np.angle(points), np.where(is_point, np.abs(points), self.ranges), self.valid)
+
+    def _changed(self, angles: np.ndarray, ranges: np.ndarray, valid: np.ndarray) -> "Scan":
+        angles = angles % (2 * np.pi)
+        order = np.argsort(angles, kind="stable")
+        changed = copy.copy(self)
+        changed.angles = angles[order]
+        changed.ranges = ranges[order]
+        changed.valid = valid[order]
+        return changed
+
+
+def resample_scan(
+    ranges: Any, angle_min: float, angle_increment: float, range_min: float, range_max: float, beams: int = 48
+) -> np.ndarray:
+    """The ranges at `linspace(0, 6.28, beams)`, counter-clockwise from ahead, within 0.12 to 3.5 m.
+
+    No return reads 3.5, and too near reads 0.12. Here is a thin post at 42°, between two of our beams:
+
+    >>> ranges = np.zeros(360)
+    >>> ranges[42] = 1.0
+    >>> resample_scan(ranges, 0.0, np.radians(1), 0.12, 3.5)[4:8]
+    array([3.5, 1. , 3.5, 3.5], dtype=float32)
+    """
+    return Scan(ranges, angle_min, angle_increment, range_min, range_max).resample(beams)
+
+
+def _wrapped(angles: np.ndarray) -> np.ndarray:
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def _closest(angles: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each direction, the index of the closest of the sorted angles, and how far off that is."""
+    around = (np.searchsorted(angles, directions) - np.array([[1], [0]])) % len(angles)
+    offsets = np.abs(_wrapped(angles[around] - directions))
+    return around[offsets.argmin(axis=0), np.arange(len(directions))], offsets.min(axis=0)
+
+
+def _closed(ranges: np.ndarray, width: float) -> np.ndarray:
+    """The ranges with every dip narrower than `width` readings filled in: a morphological closing."""
+    half = min(int(np.ceil(width / 2)), len(ranges) // 2)
+    padded = ranges.take(np.arange(-2 * half, len(ranges) + 2 * half), mode="wrap")
+    farthest = sliding_window_view(padded, len(padded) - 2 * half).max(axis=0)
+    return sliding_window_view(farthest, len(ranges)).min(axis=0)

@@ -1,0 +1,1 @@
+"""Where a robot of a given size fits in a world, and the ways between such places."""

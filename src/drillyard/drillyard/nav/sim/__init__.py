@@ -1,0 +1,1 @@
+"""Simulators, which move robots and return what their sensors saw."""

@@ -1,0 +1,64 @@
+"""What every navigation simulator offers: the embedded one, Gazebo, and the ROS topics."""
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from drillyard.nav.world.world import World
+
+EPISODE = np.dtype(
+    [
+        ("room", np.int64),  # index into the world's rooms
+        ("start", np.float64, 3),  # x, y, yaw
+        ("goal", np.float64, 2),
+        ("clock", np.float64),  # the movers' time when the episode begins
+        ("noise_seed", np.int64),
+        ("period", np.float64),  # seconds in a step
+        ("delay", np.float64),  # seconds until a command takes effect; at most one period
+        ("wheel_gain", np.float64, 2),  # real over commanded speed, left and right
+        ("lidar_noise", np.float64),  # standard deviation in metres
+        ("dropout", np.float64),  # the share of beams that return nothing
+    ]
+)
+
+
+class Glimpse(NamedTuple):
+    """One robot now, for showing."""
+
+    episode: np.void
+    clock: float  # the movers' time
+    pose: np.ndarray
+    ranges: np.ndarray
+
+
+class Readings(NamedTuple):
+    """What n robots sensed."""
+
+    pose: np.ndarray  # (n, 3): x, y, yaw
+    ranges: np.ndarray  # (n, beams) float32, within the lidar's range; no return reads as its maximum
+    clearance: np.ndarray  # (n,): from the lidar to the nearest surface, in any direction
+
+
+class Simulator(Protocol):
+    """Holds `count` robots that never meet each other."""
+
+    count: int
+
+    def place(self, robots: np.ndarray, episodes: np.ndarray) -> Readings:
+        """Put the robots with these indices at rest at their episodes' starts; return their readings."""
+
+    def advance(self, robots: np.ndarray, commands: np.ndarray) -> Readings:
+        """Drive these robots for one period, at (n, 2) forward speeds and turn rates; then sense."""
+
+    def close(self) -> None:
+        """Stop the robots and release whatever the simulator holds."""
+
+
+class WorldSimulator(Simulator, Protocol):
+    """A simulator of one of our worlds, which knows where everything is."""
+
+    world: "World"
+    episodes: np.ndarray  # each robot's, as EPISODE
+
+    def look(self, robot: int) -> Glimpse: ...

@@ -1,0 +1,1 @@
+"""The navigation task: its observations, actions, episodes and rules."""

@@ -1,0 +1,1 @@
+"""Geometry and whoever moves in it. A world knows no robot and no task."""

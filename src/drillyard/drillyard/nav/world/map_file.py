@@ -1,0 +1,161 @@
+"""Nav2's map format: a YAML file beside an image."""
+
+import dataclasses
+import io
+import os
+import reprlib
+import warnings
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import yaml
+from PIL import Image
+from pydantic import Field
+
+from drillyard.core.errors import InputError
+from drillyard.core.files import read_bytes
+from drillyard.core.notices import notify
+from drillyard.nav.robot.model import Robot
+from drillyard.nav.routes.free_space import CELL, GoalRule, Room
+from drillyard.nav.world.grid import Grid
+from drillyard.nav.world.shapes import room_shapes
+from drillyard.settings import REQUIRED, as_dict, build, close_name, describe, normal_key, setting, settings
+
+MAX_CELLS = 25_000_000
+MAX_SIDE = 250.0
+MAX_IMAGE_MEGABYTES = 128
+IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "TIFF", "GIF")
+SAVED_AS_UNKNOWN = 205
+JPEG_BLUR = 24  # compression shifts shades; this is half way from unknown to free, which is saved as 254
+
+Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+
+
+@settings
+class MapFile:
+    image: str = setting(REQUIRED, "The picture, relative to this file.")
+    resolution: float = setting(REQUIRED, "The side of a pixel.", unit="m", ge=0.002, le=1)
+    origin: tuple[Coordinate, Coordinate, Coordinate] = setting(
+        REQUIRED, "x, y and yaw of the lower left corner."
+    )
+    negate: bool = setting(False, "White is occupied.")
+    occupied_thresh: float = setting(0.65, "A darker pixel is occupied.", ge=0, le=1)
+    free_thresh: float = setting(0.196, "A lighter pixel is free.", ge=0, le=1)
+    mode: Literal["trinary", "scale", "raw"] = setting(
+        "trinary", "With raw, a pixel is its occupancy in percent."
+    )
+
+    def __post_init__(self) -> None:
+        if self.free_thresh > self.occupied_thresh:
+            raise ValueError("free_thresh is above occupied_thresh")
+
+
+class MapRoom(Room):
+    """Starts and goals lie anywhere. Unknown cells are solid, so that nothing is ever placed in them."""
+
+    def __init__(self, name: str, grid: Grid, robot: Robot) -> None:
+        self.grid = grid
+        super().__init__(name, room_shapes(np.empty((0, 6)), []), robot, None, GoalRule())
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        assert self.grid
+        x, y = (np.flatnonzero(~self.grid.blocked.all(axis=axis))[[0, -1]] + [-1, 2] for axis in (1, 0))
+        corners = self.grid.to_world(np.array([(u, v) for u in x for v in y]))
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+    @cached_property
+    def cell(self) -> float:
+        return CELL
+
+    def clearance(self, points: np.ndarray) -> np.ndarray:
+        assert self.grid
+        return self.grid.clearance(np.ascontiguousarray(points))
+
+
+def read_map_file(path: Path, content: Mapping[str, Any], robot: Robot) -> MapRoom:
+    about = _describe_map(path, content)
+    free = _free_pixels(_find_image(path, about.image), about)
+    if not free.any():
+        raise InputError(f"{path}: no free start: no cell is free; check negate and free_thresh")
+    return MapRoom(
+        str(path), Grid(np.ascontiguousarray(~free[::-1].T), about.resolution, np.array(about.origin)), robot
+    )
+
+
+def map_copies(path: Path, content: Mapping[str, Any]) -> dict[str, bytes]:
+    """The map as two files that can stand in any folder."""
+    about = _describe_map(path, content)
+    image = _find_image(path, about.image)
+    copy = dataclasses.replace(about, image="world_image" + image.suffix)
+    return {"world.yaml": yaml.safe_dump(as_dict(copy)).encode(), copy.image: image.read_bytes()}
+
+
+def _describe_map(path: Path, content: Mapping[str, Any]) -> MapFile:
+    """Keys that Nav2 ignores are left out, unless they look like a slip for one that is missing."""
+    known = describe(MapFile).keys()
+    missing = known - set(map(normal_key, content))
+    values = {}
+    for key, value in content.items():
+        if normal_key(key) in known or close_name(key, missing):
+            values[key] = _with_yaw(path, value) if normal_key(key) == "origin" else value
+        else:
+            notify(f"{path}: the key {reprlib.repr(key)} is ignored, as Nav2 ignores it.")
+    return build(MapFile, values, source=path)
+
+
+def _with_yaw(path: Path, origin: Any) -> Any:
+    """ROS 1's map saver wrote nan for a map that had no orientation."""
+    if isinstance(origin, list) and len(origin) == 3 and str(origin[2]).lower().lstrip("+-.") == "nan":
+        notify(f"{path}: the origin's yaw is {origin[2]}, and is taken as 0.")
+        return [*origin[:2], 0.0]
+    return origin
+
+
+def _find_image(path: Path, image: str) -> Path:
+    """Savers write the path that they were given, which may hold only on the computer that ran them."""
+    named = path.parent / os.path.expanduser(image)  # noqa: PTH111, which raises for an unknown user
+    beside = path.parent / PureWindowsPath(image).name  # it splits at either kind of slash
+    if os.path.isfile(named) or not os.path.isfile(beside):  # noqa: PTH113, which raises in a private folder
+        return named
+    notify(f"{path}: there is no {image}, so {beside} is read.")
+    return beside
+
+
+def _free_pixels(path: Path, about: MapFile) -> np.ndarray:
+    data = read_bytes(path, MAX_IMAGE_MEGABYTES)
+    limits = f"the limits are {MAX_CELLS:,} pixels and {MAX_SIDE:g} m a side"
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            image = Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
+        if image.width * image.height > MAX_CELLS or max(image.size) * about.resolution > MAX_SIDE:
+            raise InputError(
+                f"{path} has {image.width} x {image.height} pixels of {about.resolution} m; {limits}"
+            )
+        if image.mode.startswith("I"):
+            shade, opaque = np.asarray(image, np.float32) / 257, np.array(True)
+        else:
+            pixels = np.asarray(image.convert("RGBA"))
+            shade, opaque = pixels[..., :3].mean(axis=2, dtype=np.float32), pixels[..., 3] == 255
+    except InputError:
+        raise
+    except Image.DecompressionBombError:
+        raise InputError(f"{path} is too large; {limits}") from None
+    except (OSError, ValueError, SyntaxError) as error:
+        cause = (
+            "it is not PGM, PNG, BMP, JPEG, TIFF or GIF"
+            if isinstance(error, Image.UnidentifiedImageError)
+            else error
+        )
+        raise InputError(f"cannot read the image {path}: {cause}") from None
+    if about.mode == "raw":
+        return opaque & (shade / 100 < about.free_thresh)
+    light = 255 - shade if about.negate else shade
+    # Map savers write unknown as 205, and often a free_thresh of 0.25 by which that would be free.
+    blur = JPEG_BLUR if image.format == "JPEG" else 0
+    unknown = (np.abs(light - SAVED_AS_UNKNOWN) <= blur) & (about.mode == "trinary")
+    return opaque & ~unknown & (1 - light / 255 < about.free_thresh)

@@ -1,0 +1,117 @@
+"""The YAML format of a world: walls, posts, movers, start and goals."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from drillyard.nav.robot.model import Robot
+from drillyard.nav.routes.free_space import GoalRule, Room
+from drillyard.nav.world.shapes import room_shapes
+from drillyard.settings import REQUIRED, build, setting, settings
+
+MAX_SHAPES = 1000
+MAX_POINTS = 10_000
+MAX_COORDINATE = 100.0
+ORBIT_POINTS = 256  # a circle of 1.5 m is then true to 0.1 mm
+
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Length = Annotated[float, Field(gt=0, le=2 * MAX_COORDINATE)]
+Point = tuple[Coordinate, Coordinate]
+
+
+@settings
+class Wall:
+    center: Point = setting(REQUIRED, "The middle of the wall.", unit="m")
+    size: tuple[Length, Length] = setting(
+        REQUIRED, "Its extent along x and y, before it is turned.", unit="m"
+    )
+    yaw: float = setting(0.0, "Its turn, counter-clockwise.", unit="rad", ge=-6.2832, le=6.2832)
+
+
+@settings
+class Post:
+    center: Point = setting(REQUIRED, "The middle of the post.", unit="m")
+    radius: Length = setting(REQUIRED, "Its radius.", unit="m")
+
+
+@settings
+class Mover:
+    radius: Length = setting(REQUIRED, "The radius of the moving cylinder.", unit="m")
+    path: tuple[Point, ...] = setting((), "Points that it visits, there and back.", max_length=MAX_POINTS)
+    loop: bool = setting(False, "Go on from the last point to the first, not back along the path.")
+    speed: float = setting(0.1, "Its speed along the path.", unit="m/s", gt=0, le=2)
+    start: Point | None = setting(None, "In place of a path: where it begins a circle.", unit="m")
+    around: Point = setting((0.0, 0.0), "The middle of that circle.", unit="m")
+    period: float = setting(80.0, "The time for one circle; negative is clockwise.", unit="s")
+
+    def __post_init__(self) -> None:
+        if bool(self.path) == bool(self.start):
+            raise ValueError("a mover needs either a path or the start of a circle")
+        if len(set(self.path or (self.start, self.around))) < 2:
+            raise ValueError("this mover goes nowhere; make it a post")
+        if abs(self.period) < 1:
+            raise ValueError("period: a circle takes at least a second")
+
+    def track(self) -> tuple[float, np.ndarray]:
+        """The speed, and the points of a closed track."""
+        if self.start is None:
+            return self.speed, np.array(self.path + (self.path[:1] if self.loop else self.path[-2::-1]))
+        turns = np.exp(2j * np.pi * np.sign(self.period) * np.linspace(0, 1, ORBIT_POINTS + 1))
+        points = complex(*self.around) + (complex(*self.start) - complex(*self.around)) * turns
+        return np.abs(np.diff(points)).sum() / abs(self.period), np.c_[points.real, points.imag]
+
+
+@settings
+class Start:
+    position: Point = setting(REQUIRED, "Where the middle of the axle starts.", unit="m")
+    yaw: float = setting(0.0, "The heading, counter-clockwise from +x.", unit="rad", ge=-6.2832, le=6.2832)
+
+
+@settings
+class Goals:
+    points: tuple[Point, ...] = setting((), "Goals to draw from.", unit="m", max_length=MAX_POINTS)
+    area: tuple[Point, Point] | None = setting(None, "Or two corners of a rectangle to draw from.", unit="m")
+    clearance: float = setting(0.25, "How far goals in the area keep from walls and posts.", unit="m", ge=0)
+    min_distance: float = setting(0.5, "How far a goal is from the start, at least.", unit="m", ge=0)
+
+    def __post_init__(self) -> None:
+        if self.points and self.area:
+            raise ValueError("give either points or an area")
+
+
+@settings
+class WorldFile:
+    version: int = setting(1, "The version of this format.", ge=1, le=1)
+    walls: tuple[Wall, ...] = setting((), "Boxes that stand still.", max_length=MAX_SHAPES)
+    posts: tuple[Post, ...] = setting((), "Cylinders that stand still.", max_length=MAX_SHAPES)
+    movers: tuple[Mover, ...] = setting((), "Cylinders that move, through anything.", max_length=MAX_SHAPES)
+    start: Start | None = setting(None, "Where episodes start; anywhere free if left out.")
+    goals: Goals = setting(Goals(), "Where goals lie; anywhere free if left out.")
+
+    def __post_init__(self) -> None:
+        if not (self.walls or self.posts or self.goals.points or self.goals.area):
+            raise ValueError("the world is empty: give it walls, posts or goals")
+
+
+def read_world_file(path: Path, content: Mapping[str, Any], robot: Robot) -> Room:
+    """The room that the file describes, checked for this robot."""
+    world = build(WorldFile, content, source=path)
+    boxes = [(*w.center, np.cos(w.yaw), np.sin(w.yaw), w.size[0] / 2, w.size[1] / 2) for w in world.walls]
+    discs = [(post.radius, 0.0, np.array([post.center])) for post in world.posts]
+    discs += [(mover.radius, *mover.track()) for mover in world.movers]
+    goals = world.goals
+    return Room(
+        name=str(path),
+        shapes=room_shapes(np.array(boxes), discs),
+        robot=robot,
+        start=np.array([*world.start.position, world.start.yaw]) if world.start else None,
+        goals=GoalRule(
+            points=np.array(goals.points) if goals.points else None,
+            area=np.sort(goals.area, axis=0) if goals.area else None,
+            clearance=goals.clearance,
+            min_distance=goals.min_distance,
+        ),
+    )

@@ -1,0 +1,1 @@
+"""A policy, what it is for, and its files. It needs NumPy alone."""

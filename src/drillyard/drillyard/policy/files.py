@@ -1,0 +1,95 @@
+"""Policies on disk: our own .npz files, and whatever else `load_policy` opens."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from drillyard.core.archive import Arrays, read_arrays
+from drillyard.core.errors import InputError
+from drillyard.core.notices import notify
+from drillyard.policy.policy import Layer, Policy
+
+FORMAT = 1
+POLICY_FILE = "policy.npz"
+MAX_MODEL_MEGABYTES = 512
+ASSUMED_Q_NETWORK = (
+    "the manual's navigation task: "
+    "a Burger at 0.15 m/s with turn rates from 1.5 to -1.5 rad/s, in steps of 0.2 s"
+)
+ASSUMED_ACTOR = "that its outputs are joint speeds for reaching, with the default arm and task"
+
+
+def policy_header(policy: Policy) -> str:
+    """JSON that says what the weights are for. Every policy file that we write has it."""
+    layers = [{"activation": layer.activation, "frozen": layer.frozen} for layer in policy.layers]
+    return json.dumps({"format": FORMAT, "kind": policy.kind, "layers": layers, "about": dict(policy.about)})
+
+
+def policy_arrays(policy: Policy) -> Arrays:
+    arrays = {"header": np.array(policy_header(policy))}
+    for index, layer in enumerate(policy.layers):
+        arrays |= {f"kernel{index}": layer.kernel, f"bias{index}": layer.bias}
+    return arrays
+
+
+def policy_from_arrays(arrays: Arrays) -> Policy:
+    header = _parse_header(str(arrays["header"]))
+    layers = [
+        Layer(arrays[f"kernel{index}"], arrays[f"bias{index}"], **layer)
+        for index, layer in enumerate(header["layers"])
+    ]
+    return Policy(layers, header["kind"], dict(header["about"]))
+
+
+def load_policy(path: str | os.PathLike) -> Policy:
+    """The best policy of a run folder, or that of a .npz, .h5 or .keras file. No code in it is run."""
+    file = Path(path).expanduser()
+    if file.is_dir():
+        file /= POLICY_FILE
+        if not file.exists():
+            raise InputError(
+                f"{path} has no {POLICY_FILE}: it is not a run, or was stopped before it saved one"
+            )
+    if not file.is_file():
+        raise InputError(f"there is no run or model at {path}")
+    suffix = file.suffix.lower()
+    if suffix not in (".npz", ".h5", ".hdf5", ".keras"):
+        raise InputError(f"{path} is not a model: expected a run folder or a .npz, .h5 or .keras file")
+    arrays = read_arrays(file, MAX_MODEL_MEGABYTES) if suffix == ".npz" else None
+    try:
+        policy = _keras_policy(file) if arrays is None else policy_from_arrays(arrays)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    except Exception as error:  # h5py and zipfile report damage through most of the built-in exceptions
+        raise InputError(f"{file} is truncated, damaged or not a model: {error}") from None
+    if "settings" not in policy.about:
+        assumed = ASSUMED_ACTOR if policy.kind == "continuous" else ASSUMED_Q_NETWORK
+        notify(f"{file} does not say what it is for. Unless settings say otherwise, we assume {assumed}.")
+    return policy
+
+
+def _parse_header(text: str | bytes) -> dict[str, Any]:
+    header = json.loads(text)
+    if header["format"] > FORMAT:
+        raise InputError(f"it has format {header['format']}, from a newer Drillyard; this one reads {FORMAT}")
+    about = header["about"]
+    if not isinstance(about.get("settings", {}), dict) or not isinstance(about.get("skill", ""), str):
+        raise InputError("its header is damaged: expected a skill's name and its settings")
+    return header
+
+
+def _keras_policy(file: Path) -> Policy:
+    from drillyard.policy.keras_files import read_keras_file
+
+    layers, text = read_keras_file(file, MAX_MODEL_MEGABYTES)
+    if text is not None:
+        header = _parse_header(text)
+        return Policy(layers, header["kind"], dict(header["about"]))
+    # Q-values are unbounded. An actor squashes its outputs, and may then scale them by a fixed layer.
+    trained = [layer for layer in layers if not layer.frozen]
+    if trained and trained[-1].activation == "tanh":
+        return Policy(layers, "continuous", {"skill": "reach"})
+    return Policy(layers)

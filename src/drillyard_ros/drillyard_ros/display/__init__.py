@@ -1,0 +1,1 @@
+"""What nodes publish for RViz and the live windows."""

@@ -1,0 +1,1 @@
+"""Where dqn_environment's robots are."""

@@ -1,0 +1,1 @@
+"""A real robot's messages, converted for the library."""
