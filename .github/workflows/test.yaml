@@ -50,6 +50,6 @@ jobs:
           source "/opt/ros/$ROS_DISTRO/setup.bash"
           source tools/env.sh
           python -c 'import launch_testing_ros'  # or the launch tests would be skipped
-          colcon test --executor sequential --packages-select drillyard drillyard_bringup drillyard_dmp drillyard_ros
+          colcon test --executor sequential --packages-select drillyard drillyard_dmp drillyard_ros drillyard_system_tests
           colcon test-result --verbose | tee results.txt
           grep --quiet --extended-regexp '^Summary: [1-9][0-9]* tests' results.txt

@@ -12,5 +12,4 @@ setup(
         ("share/drillyard_bringup/launch", list(map(str, Path("launch").glob("*.launch.py")))),
         ("share/drillyard_bringup/config", list(map(str, Path("config").glob("*.*")))),
     ],
-    extras_require={"test": ["pytest"]},
 )

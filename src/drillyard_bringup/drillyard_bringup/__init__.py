@@ -1,1 +1,1 @@
-"""Drillyard's launch files, configuration and system tests."""
+"""Drillyard's launch files and configuration."""

@@ -10,7 +10,7 @@ import drillyard
 from drillyard.nav.drive.pilot import GENERAL_POLICY, Hold, Pilot, SafetySettings
 from drillyard.nav.robot.scans import Scan
 from drillyard.nav.settings import NavSettings
-from drillyard_bringup.checks.real_burger import Link, RealBurger
+from drillyard_system_tests.real_burger import Link, RealBurger
 
 POLICY = drillyard.load_policy(GENERAL_POLICY)
 POSTS = [(1.0, 0.0, 0.1), (1.8, 0.7, 0.05)]

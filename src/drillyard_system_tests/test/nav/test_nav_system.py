@@ -17,8 +17,8 @@ from turtlebot3_msgs.srv import Dqn
 import drillyard
 from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.runs.folder import Run
-from drillyard_bringup.checks import nav as checks
-from drillyard_bringup.testing import open_system
+from drillyard_system_tests.checks import nav as checks
+from drillyard_system_tests.system import open_system
 
 DQN = "turtlebot3_dqn"
 BRIEF = {

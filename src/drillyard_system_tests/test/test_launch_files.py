@@ -25,12 +25,13 @@ def test_launch_file(file):
 
 def test_launch_files_import_nothing_that_the_systems_python_lacks():
     """`ros2 launch` runs them there, not in .venv."""
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2] / "drillyard_bringup"
     helpers = ["launching", "nav_launching", "children"]
     files = [
         *package.glob("launch/*.py"),
         *(package / "drillyard_bringup" / f"{name}.py" for name in helpers),
     ]
+    assert len(files) > len(helpers)
     allowed = {*sys.stdlib_module_names, "ament_index_python", "launch", "launch_ros", "yaml"}
     for file in files:
         for module in re.findall(r"^\s*(?:from|import) ([\w.]+)", file.read_text(), re.MULTILINE):

@@ -15,11 +15,11 @@ from std_msgs.msg import Float32MultiArray
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from drillyard_bringup.checks.goals import Asker
-from drillyard_bringup.testing import Probe
 from drillyard_ros.messages import planar_pose, point, seconds_of
 from drillyard_ros.node import LATCHED
 from drillyard_ros.velocity import VelocityPublisher
+from drillyard_system_tests.goals import Asker
+from drillyard_system_tests.system import Probe
 
 
 def goal_at(x: float, y: float, frame: str = "map") -> PoseStamped:

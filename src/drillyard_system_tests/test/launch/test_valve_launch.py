@@ -8,11 +8,11 @@ from launch_testing import post_shutdown_test
 from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
 
-from drillyard_bringup.checks import valve as checks
-from drillyard_bringup.testing import open_probe
+from drillyard_system_tests.checks import valve as checks
+from drillyard_system_tests.system import open_probe
 from launch import LaunchDescription
 
-FILE, NAMESPACE = Path(__file__).parents[2] / "launch/valve.launch.py", "valve_launch_test"
+FILE, NAMESPACE = Path(__file__).parents[4] / "launch/valve.launch.py", "valve_launch_test"
 
 
 @pytest.mark.launch_test

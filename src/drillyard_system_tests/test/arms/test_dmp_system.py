@@ -17,13 +17,13 @@ from tf2_msgs.msg import TFMessage
 
 from drillyard.arm import Obstacles, load_arm
 from drillyard.dmp import read_demonstration
-from drillyard_bringup.checks import dmp as checks
-from drillyard_bringup.checks.goals import Asker
-from drillyard_bringup.testing import open_system
 from drillyard_ros.messages import stamp_of, yaw_quaternion
 from drillyard_ros.node import LATCHED
+from drillyard_system_tests.checks import dmp as checks
+from drillyard_system_tests.goals import Asker
+from drillyard_system_tests.system import open_system
 
-CONFIG = Path(__file__).parents[1] / "config"
+CONFIG = Path(__file__).parents[4] / "config"
 JOINTS = [0.6, 0.1, 0.1, -2.0, 0.0, 2.1, 1.2]
 Result = PlanMotion.Result
 

@@ -10,11 +10,11 @@ from launch_testing.asserts import assertExitCodes
 from launch_testing.markers import keep_alive
 
 from drillyard.nav.drive.pilot import GENERAL_POLICY
-from drillyard_bringup.checks import nav as checks
-from drillyard_bringup.testing import open_probe
+from drillyard_system_tests.checks import nav as checks
+from drillyard_system_tests.system import open_probe
 from launch import LaunchDescription
 
-FOLDER = Path(__file__).parents[2] / "launch"
+FOLDER = Path(__file__).parents[4] / "launch"
 STAGES = [f"turtlebot3_dqn_stage{stage}" for stage in (1, 2, 3, 4)]
 
 

@@ -3,8 +3,8 @@ from drillyard_msgs.action import TurnValve
 from sensor_msgs.msg import JointState
 
 from drillyard import jobs
-from drillyard_bringup.checks import valve as checks
-from drillyard_bringup.checks.goals import Asker
+from drillyard_system_tests.checks import valve as checks
+from drillyard_system_tests.goals import Asker
 
 Result = TurnValve.Result
 

@@ -12,7 +12,7 @@ from geometry_msgs.msg import Vector3
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-ROOT = Path(__file__).resolve().parents[3]
+ROOT = Path(__file__).resolve().parents[4]
 
 
 def pins(name, **platform):
@@ -41,14 +41,15 @@ def test_qt_has_a_wheel_for_ubuntu_22_04_on_arm():
     assert pinned["pyside6-essentials"] < Version("6.8.1")  # Later ones need glibc 2.39.
 
 
-def test_make_robot_builds_the_launch_files(tmp_path):
+def test_make_robot_builds_the_launch_files_and_no_test_code(tmp_path):
     (build,) = (
         line for line in make("--dry-run", "robot", cwd=ROOT).stdout.splitlines() if "colcon build" in line
     )
     selection = shlex.split(build.partition("colcon build")[2])
     command = [sys.executable, "-m", "colcon", "--log-base", tmp_path, "list", "--names-only", *selection]
     packages = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.split()
-    assert {"drillyard_bringup", "turtlebot3_dqn"} <= set(packages)
+    assert {"drillyard", "drillyard_bringup", "drillyard_msgs", "turtlebot3_dqn"} <= set(packages)
+    assert "drillyard_system_tests" not in packages
 
 
 def test_a_python_that_cannot_make_a_venv_is_named(tmp_path):

@@ -138,7 +138,7 @@ def test_what_is_not_known_to_be_safe_stays_local_or_is_refused(environment):
 def test_env_sh_lets_a_zenoh_terminal_see_simulations(environment):
     environment["RMW_IMPLEMENTATION"] = "rmw_zenoh_cpp"
     assert "ZENOH_CONFIG_OVERRIDE" in why_unseen()
-    script = Path(__file__).resolve().parents[3] / "tools/env.sh"
+    script = Path(__file__).resolve().parents[4] / "tools/env.sh"
     command = ["bash", "-c", '. "$0"; printenv ZENOH_CONFIG_OVERRIDE', script]
     override = subprocess.run(command, env=environment, capture_output=True, text=True).stdout.strip()
     environment["ZENOH_CONFIG_OVERRIDE"] = override

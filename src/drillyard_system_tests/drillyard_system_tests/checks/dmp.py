@@ -14,10 +14,10 @@ from visualization_msgs.msg import MarkerArray
 
 from drillyard.arm import Obstacles, load_arm
 from drillyard.dmp.trajectory import ease
-from drillyard_bringup.checks.goals import Asker
-from drillyard_bringup.testing import Probe
 from drillyard_ros.messages import packed, point, seconds_of, stamp_of
 from drillyard_ros.node import LATCHED
+from drillyard_system_tests.goals import Asker
+from drillyard_system_tests.system import Probe
 
 Result = PlanMotion.Result
 SWEEP = {"name": "sweep", "from_demonstrated_start": True}

@@ -18,12 +18,12 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from drillyard.nav.robot.frames import compose, invert
-from drillyard_bringup.checks import nav as checks
-from drillyard_bringup.checks.goals import Asker
-from drillyard_bringup.checks.real_burger import Link, RealBurger
-from drillyard_bringup.testing import Probe
 from drillyard_ros.messages import packed, point, stamp_of, yaw_quaternion
 from drillyard_ros.node import LATCHED
+from drillyard_system_tests.checks import nav as checks
+from drillyard_system_tests.goals import Asker
+from drillyard_system_tests.real_burger import Link, RealBurger
+from drillyard_system_tests.system import Probe
 
 Result = DriveTo.Result
 ODOMETRY_START = np.array([12, -7, np.pi])
@@ -297,7 +297,7 @@ def test_a_signal_stops_the_robot(system, number):
 
 
 def test_it_drives_with_only_what_the_robot_installs(system):
-    command = ("dqn_drive", sys.executable, "-c", BARE_ROBOT, Path(__file__).parents[3] / "requirements")
+    command = ("dqn_drive", sys.executable, "-c", BARE_ROBOT, Path(__file__).parents[4] / "requirements")
     with_map = system.run(*command, world="map.yaml")
     assert with_map.wait() == 1 and "needs the Python package" in with_map.log
     driver = system.run(*command)

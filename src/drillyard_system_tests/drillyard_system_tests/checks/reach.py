@@ -12,10 +12,10 @@ from std_msgs.msg import Float64MultiArray
 from visualization_msgs.msg import Marker, MarkerArray
 
 from drillyard.arm import load_arm
-from drillyard_bringup.checks.goals import Asker
-from drillyard_bringup.testing import Probe
 from drillyard_ros.messages import point
 from drillyard_ros.node import LATCHED
+from drillyard_system_tests.goals import Asker
+from drillyard_system_tests.system import Probe
 
 Result = Reach.Result
 COMMANDS = "forward_velocity_controller/commands"

@@ -12,7 +12,7 @@ import psutil
 import yaml
 
 import drillyard
-from drillyard_bringup.ray_testing import loopback_cluster
+from drillyard_system_tests.ray_cluster import loopback_cluster
 
 BRIEF = {"stage": 2, "steps": 200_000, "validation_episodes": 20, "max_steps": 100}
 

@@ -9,9 +9,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 from visualization_msgs.msg import Marker, MarkerArray
 
-from drillyard_bringup.checks.goals import Asker
-from drillyard_bringup.testing import Probe
 from drillyard_ros.node import LATCHED
+from drillyard_system_tests.goals import Asker
+from drillyard_system_tests.system import Probe
 
 Result = TurnValve.Result
 

@@ -13,13 +13,13 @@ from std_msgs.msg import Float64MultiArray
 from tf2_msgs.msg import TFMessage
 
 from drillyard.arm import load_arm
-from drillyard_bringup.checks import reach as checks
-from drillyard_bringup.checks.goals import Asker
-from drillyard_bringup.testing import open_system
 from drillyard_ros.arms import joint_state
 from drillyard_ros.messages import stamp_of
 from drillyard_ros.node import LATCHED
 from drillyard_ros.transforms import EXPIRY_SECONDS
+from drillyard_system_tests.checks import reach as checks
+from drillyard_system_tests.goals import Asker
+from drillyard_system_tests.system import open_system
 
 Result = Reach.Result
 PATIENT = {"stale_after": 2.0, "max_lag": 0.6}  # so that a busy test machine does not fail a healthy arm

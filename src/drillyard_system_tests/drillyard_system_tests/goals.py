@@ -5,7 +5,7 @@ from typing import Any
 from rclpy.action import ActionClient
 from rclpy.qos import QoSProfile
 
-from drillyard_bringup.testing import Probe
+from drillyard_system_tests.system import Probe
 
 
 class Asker:
