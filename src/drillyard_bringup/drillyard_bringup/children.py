@@ -5,7 +5,7 @@ import os
 import signal
 import time
 
-POLL = 0.05  # s
+POLL_PERIOD = 0.05  # s
 
 
 class Children:
@@ -32,12 +32,13 @@ class Children:
         self.interrupt()
         deadline = time.monotonic() + timeout
         while self._running and time.monotonic() < deadline:
-            time.sleep(POLL)
-            self._running = set(filter(_is_running, self._running))
+            time.sleep(POLL_PERIOD)
+            self._running = {pid for pid in self._running if _is_running(pid)}
 
 
 def _is_running(pid: int) -> bool:
     try:
-        return os.waitpid(pid, os.WNOHANG) == (0, 0)
+        ended_pid, _ = os.waitpid(pid, os.WNOHANG)
     except ChildProcessError:  # launch has seen its end
         return False
+    return ended_pid == 0

@@ -7,34 +7,42 @@ from rclpy.qos import QoSProfile
 
 from drillyard_system_tests.system import Probe
 
+FEEDBACK_DEPTH = 1000  # messages; none may be dropped
+DISCOVERY_SECONDS = 0.7  # A server that has not yet discovered us in turn drops its answer.
+
 
 class Asker:
-    """`feedback` holds that of the latest goal."""
+    """Sends goals to one action. `feedback` and `status` are those of the latest goal."""
 
     def __init__(self, probe: Probe, kind: Any, name: str) -> None:
-        self._probe, self._kind = probe, kind
-        self._client = ActionClient(probe, kind, name, feedback_sub_qos_profile=QoSProfile(depth=1000))
+        self._probe = probe
+        self._kind = kind
+        self._client = ActionClient(
+            probe, kind, name, feedback_sub_qos_profile=QoSProfile(depth=FEEDBACK_DEPTH)
+        )
         self.feedback: list = []
         self.status = 0
         probe.until(f"the action {name}", self._client.server_is_ready)
-        probe.pause(0.7)  # a server that has not yet discovered us in turn drops its answer
+        probe.pause(DISCOVERY_SECONDS)
 
     def send(self, **fields: Any) -> Any:
         """The accepted goal's handle."""
-        feedback = self.feedback = []
-        sent = self._client.send_goal_async(
-            self._kind.Goal(**fields), lambda got: feedback.append(got.feedback)
-        )
+        feedback: list = []  # a list of its own, which an earlier goal's late feedback cannot reach
+        self.feedback = feedback
+        goal = self._kind.Goal(**fields)
+        sent = self._client.send_goal_async(goal, lambda message: feedback.append(message.feedback))
         self._probe.until("the goal to be accepted", sent.done)
         return sent.result()
 
     def result_of(self, handle: Any) -> Any:
+        """Wait for this goal to end."""
         ended = handle.get_result_async()
         self._probe.until("the goal's result", ended.done)
         self.status = ended.result().status
         return ended.result().result
 
     def result(self, **fields: Any) -> Any:
+        """Send a goal and wait for it to end."""
         return self.result_of(self.send(**fields))
 
     def cancelled(self, **fields: Any) -> Any:

@@ -10,6 +10,8 @@ import psutil
 
 from drillyard.sweep.cluster import QUIET, private_cluster_variables
 
+OBJECT_STORE_BYTES = 500_000_000
+
 
 class LoopbackCluster:
     """`ray start` cannot join a head that keeps to loopback, so the nodes come from Ray's test cluster."""
@@ -17,7 +19,8 @@ class LoopbackCluster:
     def __init__(self) -> None:
         from ray.cluster_utils import Cluster
 
-        self._cluster, self.nodes = Cluster(shutdown_at_exit=False), list[Any]()
+        self._cluster = Cluster(shutdown_at_exit=False)
+        self.nodes: list[Any] = []
 
     @property
     def address(self) -> str:
@@ -26,10 +29,11 @@ class LoopbackCluster:
     def add_node(self) -> Any:
         """A node with a core of its own. The first is the head."""
         cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, {cores[len(self.nodes) % len(cores)]})
+        own_core = cores[len(self.nodes) % len(cores)]
+        os.sched_setaffinity(0, {own_core})  # The node's processes inherit it.
         try:
             node = self._cluster.add_node(
-                num_cpus=1, object_store_memory=500_000_000, include_dashboard=False
+                num_cpus=1, object_store_memory=OBJECT_STORE_BYTES, include_dashboard=False
             )
         finally:
             os.sched_setaffinity(0, cores)
@@ -39,7 +43,8 @@ class LoopbackCluster:
     def kill_node(self, node: Any) -> None:
         """As a power cut would: the node and all that it started, with no warning."""
         for _, process in node.live_processes():
-            for member in [parent := psutil.Process(process.pid), *parent.children(recursive=True)]:
+            parent = psutil.Process(process.pid)
+            for member in [parent, *parent.children(recursive=True)]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     member.kill()
             process.wait()
@@ -47,6 +52,7 @@ class LoopbackCluster:
 
 @contextlib.contextmanager
 def loopback_cluster() -> Iterator[LoopbackCluster]:
+    """A cluster with no nodes yet. Those that are added are killed at the end."""
     with mock.patch.dict(os.environ, QUIET | private_cluster_variables()):
         cluster = LoopbackCluster()
         try:

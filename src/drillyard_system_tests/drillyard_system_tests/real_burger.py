@@ -7,20 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-WHEEL_SEPARATION = 0.16
-MAX_WHEEL_SPEED = 0.2097
-ACCELERATION = 1.0
-BODY_X = -0.032  # the middle of the body, from the axle
-STEP = 0.01
-ODOMETRY_PERIOD = 0.05
-ANGLES = np.radians(np.arange(360))
-NOISE = 0.01
-REACH = 3.5
+WHEEL_SEPARATION = 0.16  # m
+MAX_WHEEL_SPEED = 0.2097  # m/s; a motor refuses a higher goal, and keeps its last one
+ACCELERATION = 1.0  # m/s²
+BODY_X = -0.032  # m, the middle of the body from the axle
+STEP = 0.01  # s
+ODOMETRY_PERIOD = 0.05  # s
+
+BEAM_ANGLES = np.radians(np.arange(360))
+RANGE_NOISE = 0.01  # m, a standard deviation
+MAX_RANGE = 3.5  # m
+LOST_RUN = 5  # neighbouring beams that are lost together
+OFF_AXIS = 1e-9  # rad; it keeps every ray from being parallel to a wall
 
 
 class Reading(NamedTuple):
     stamp: float
-    values: np.ndarray  # 360 ranges, or x, y and yaw
+    values: np.ndarray  # 360 ranges; or x, y and yaw; or the two wheels' speeds
 
 
 @dataclass
@@ -29,29 +32,34 @@ class Link:
 
     lag: float = 0.1
     offset: float = 0.0
-    queue: collections.deque = field(default_factory=collections.deque)
+    queue: collections.deque[Reading] = field(default_factory=collections.deque)
 
     def send(self, time: float, values: np.ndarray) -> None:
-        self.queue.append((time, values))
+        self.queue.append(Reading(time, values))
 
     def receive(self, now: float) -> list[Reading]:
+        """The messages that have arrived since the last call."""
         arrived = []
-        while self.queue and self.queue[0][0] + self.lag <= now:
-            time, values = self.queue.popleft()
-            arrived.append(Reading(time + self.offset, values))
+        while self.queue and self.queue[0].stamp + self.lag <= now:
+            sent = self.queue.popleft()
+            arrived.append(Reading(sent.stamp + self.offset, sent.values))
         return arrived
 
 
 @dataclass
 class RealBurger:
-    """It starts at the origin, in a room from corner to corner. Posts are x, y and radius."""
+    """It starts at the origin, facing along x. Units are metres, radians and seconds.
+
+    `room` is the x and y of its low corner and then of its high one. A post is x, y and radius, and the
+    lidar's `mount` is x, y and yaw on the robot. Points in the plane are complex numbers, x + iy.
+    """
 
     room: tuple[float, float, float, float] = (-1.0, -1.5, 4.5, 1.5)
     posts: list[tuple[float, float, float]] = field(default_factory=list)
     mount: tuple[float, float, float] = (BODY_X, 0.0, 0.0)
     scan_period: float = 0.2
     nearest_readable: float = 0.12
-    lost_share: float = 0.1  # of the beams, in runs of five
+    lost_share: float = 0.1  # of the beams, in runs of LOST_RUN
     commands: Link = field(default_factory=Link)
     odometry: Link = field(default_factory=Link)
     scans: Link = field(default_factory=Link)
@@ -59,8 +67,8 @@ class RealBurger:
 
     def __post_init__(self) -> None:
         self.pose = np.zeros(3)
-        self.wheel_goals = np.zeros(2)  # they hold until the next command
-        self.refused = 0
+        self.wheel_goals = np.zeros(2)  # left and right, in m/s; they hold until the next command
+        self.refused = 0  # commands that a motor refused
         self.least_clearance = math.inf
         self._speed = 0.0
         self._steps = 0
@@ -75,52 +83,75 @@ class RealBurger:
         return not self.wheel_goals.any() and not self._speed
 
     def command(self, speed: float, turn_rate: float) -> None:
-        self.commands.send(self.time, speed + turn_rate * WHEEL_SEPARATION / 2 * np.array([-1, 1]))
+        """Send a velocity, in m/s and rad/s, on its way to the motors."""
+        difference = turn_rate * WHEEL_SEPARATION / 2
+        self.commands.send(self.time, np.array([speed - difference, speed + difference]))
 
     def step(self) -> None:
+        """Advance by STEP, and send what the sensors are due to send."""
         self._steps += 1
-        for _, goals in self.commands.receive(self.time):
-            is_accepted = np.abs(goals) <= MAX_WHEEL_SPEED
-            self.wheel_goals = np.where(is_accepted, goals, self.wheel_goals)
-            self.refused += not is_accepted.all()
-        left, right = self.wheel_goals
-        self._speed += np.clip((left + right) / 2 - self._speed, -ACCELERATION * STEP, ACCELERATION * STEP)
-        heading = self.pose[2]
-        rates = (
-            self._speed * math.cos(heading),
-            self._speed * math.sin(heading),
-            (right - left) / WHEEL_SEPARATION,
-        )
-        self.pose = self.pose + STEP * np.array(rates)
+        self._take_commands()
+        self._move()
         self.least_clearance = min(self.least_clearance, self._clearance())
-        if not self._steps % round(ODOMETRY_PERIOD / STEP):
+        if self._is_due(ODOMETRY_PERIOD):
             self.odometry.send(self.time, self.pose)
-        if not self._steps % round(self.scan_period / STEP):
+        if self._is_due(self.scan_period):
             self.scans.send(self.time, self._scan())
 
     def place_of(self, x: float, y: float) -> complex:
         """A point on the robot, in the room."""
-        return complex(*self.pose[:2]) + complex(x, y) * np.exp(1j * self.pose[2])
+        robot_x, robot_y, heading = self.pose
+        return complex(robot_x, robot_y) + complex(x, y) * np.exp(1j * heading)
+
+    def _is_due(self, period: float) -> bool:
+        return self._steps % round(period / STEP) == 0
+
+    def _take_commands(self) -> None:
+        for _, goals in self.commands.receive(self.time):
+            is_accepted = np.abs(goals) <= MAX_WHEEL_SPEED
+            self.wheel_goals = np.where(is_accepted, goals, self.wheel_goals)
+            if not is_accepted.all():
+                self.refused += 1
+
+    def _move(self) -> None:
+        """The speed ramps to its goal, and the turn rate follows at once."""
+        left, right = self.wheel_goals
+        most_change = ACCELERATION * STEP
+        self._speed += np.clip((left + right) / 2 - self._speed, -most_change, most_change)
+        turn_rate = (right - left) / WHEEL_SEPARATION
+        _, _, heading = self.pose
+        rates = np.array([self._speed * math.cos(heading), self._speed * math.sin(heading), turn_rate])
+        self.pose = self.pose + STEP * rates
 
     def _clearance(self) -> float:
+        """From the middle of the body to the nearest surface."""
         body = self.place_of(BODY_X, 0)
         low_x, low_y, high_x, high_y = self.room
+        to_walls = [body.real - low_x, high_x - body.real, body.imag - low_y, high_y - body.imag]
         to_posts = [abs(complex(x, y) - body) - radius for x, y, radius in self.posts]
-        return min(body.real - low_x, high_x - body.real, body.imag - low_y, high_y - body.imag, *to_posts)
+        return min(to_walls + to_posts)
 
     def _scan(self) -> np.ndarray:
-        lidar = self.place_of(*self.mount[:2])
-        rays = np.exp(1j * (ANGLES + self.pose[2] + self.mount[2] + 1e-9))
+        """Noisy ranges, shape (360,). As an LDS-01 does, it gives 0 for whatever it cannot read."""
+        ranges = self._true_ranges() + self._rng.normal(0, RANGE_NOISE, len(BEAM_ANGLES))
+        is_run_lost = self._rng.random(len(ranges) // LOST_RUN) < self.lost_share
+        is_unreadable = (ranges > MAX_RANGE) | (ranges < self.nearest_readable)
+        return np.where(is_run_lost.repeat(LOST_RUN) | is_unreadable, 0.0, ranges)
+
+    def _true_ranges(self) -> np.ndarray:
+        mount_x, mount_y, mount_yaw = self.mount
+        _, _, heading = self.pose
+        lidar = self.place_of(mount_x, mount_y)
+        rays = np.exp(1j * (BEAM_ANGLES + heading + mount_yaw + OFF_AXIS))
+
         low_x, low_y, high_x, high_y = self.room
-        ranges = np.minimum(
-            (np.where(rays.real > 0, high_x, low_x) - lidar.real) / rays.real,
-            (np.where(rays.imag > 0, high_y, low_y) - lidar.imag) / rays.imag,
-        )
+        wall_x = np.where(rays.real > 0, high_x, low_x)
+        wall_y = np.where(rays.imag > 0, high_y, low_y)
+        ranges = np.minimum((wall_x - lidar.real) / rays.real, (wall_y - lidar.imag) / rays.imag)
+
         for x, y, radius in self.posts:
-            center = (complex(x, y) - lidar) / rays
+            center = (complex(x, y) - lidar) / rays  # in each ray's frame: along it, and to its left
             is_hit = (np.abs(center.imag) < radius) & (center.real > 0)
-            surface = center.real - np.sqrt(np.abs(radius**2 - center.imag**2))
-            ranges = np.where(is_hit, np.minimum(ranges, surface), ranges)
-        ranges += self._rng.normal(0, NOISE, len(ranges))
-        is_lost = (self._rng.random(len(ranges) // 5) < self.lost_share).repeat(5)
-        return np.where(is_lost | (ranges > REACH) | (ranges < self.nearest_readable), 0.0, ranges)
+            half_chord = np.sqrt(np.abs(radius**2 - center.imag**2))
+            ranges = np.where(is_hit, np.minimum(ranges, center.real - half_chord), ranges)
+        return ranges

@@ -20,74 +20,124 @@ from drillyard_system_tests.goals import Asker
 from drillyard_system_tests.system import Probe
 
 Result = PlanMotion.Result
-SWEEP = {"name": "sweep", "from_demonstrated_start": True}
-BALL = Sphere(center=point([0.45, 0, 0.3]), radius=0.05)
+
+SWEEP = {"name": "sweep", "from_demonstrated_start": True}  # a goal's fields
+SWEEP_START = np.array([0.45, 0.4, 0.3])
+SWEEP_TRAVEL = np.array([0, -0.8, 0])
+SWEEP_SECONDS = 4
+FIRST_STAMP = 100  # s; a demonstration need not begin at 0
+
+BALL_CENTER = [0.45, 0, 0.3]
+BALL = Sphere(center=point(BALL_CENTER), radius=0.05)
+EXAMPLE_GOAL = [0.4, -0.4, 0.3]  # that of config/dmp_scene.yaml
+
+CLEARANCE = 0.02  # m, by default
+TOLERANCE = 1e-3  # m, at the ends and the via points
+SAMPLES_A_SECOND = 100
+FLOAT_BYTES = 4
 
 
 def poses_of(times: np.ndarray, positions: np.ndarray, frame: str = "") -> list[PoseStamped]:
-    """With the hand pointing down."""
-    poses = [PoseStamped() for _ in times]
-    for pose, time, position in zip(poses, times, positions, strict=True):
-        pose.header.stamp, pose.header.frame_id, pose.pose.position = stamp_of(time), frame, point(position)
-        pose.pose.orientation.w, pose.pose.orientation.x = 0.0, 1.0
+    """Poses with the hand pointing down, from times (n,) and positions (n, 3)."""
+    poses = []
+    for time, position in zip(times, positions, strict=True):
+        pose = PoseStamped()
+        pose.header.stamp = stamp_of(time)
+        pose.header.frame_id = frame
+        pose.pose.position = point(position)
+        pose.pose.orientation.w = 0.0  # half a turn about x
+        pose.pose.orientation.x = 1.0
+        poses.append(pose)
     return poses
 
 
 def sweep(frame: str = "") -> list[PoseStamped]:
-    """A straight line of 4 s, through `BALL`."""
+    """A demonstration: a straight line through `BALL`."""
     shares = np.linspace(0, 1, 100)
-    return poses_of(
-        100 + 4 * shares, np.outer(ease(shares), [0, -0.8, 0]) + np.array([0.45, 0.4, 0.3]), frame
-    )
+    times = FIRST_STAMP + SWEEP_SECONDS * shares
+    positions = SWEEP_START + np.outer(ease(shares), SWEEP_TRAVEL)
+    return poses_of(times, positions, frame)
 
 
 def cloud_of(points: np.ndarray, frame: str = "") -> PointCloud2:
+    """A message of points (n, 3)."""
     fields = [
-        PointField(name=axis, offset=4 * at, datatype=PointField.FLOAT32, count=1)
-        for at, axis in enumerate("xyz")
+        PointField(name=axis, offset=FLOAT_BYTES * index, datatype=PointField.FLOAT32, count=1)
+        for index, axis in enumerate("xyz")
     ]
-    cloud = PointCloud2(height=1, width=len(points), fields=fields, point_step=12, row_step=12 * len(points))
-    cloud.header.frame_id, cloud.data = frame, packed(points.astype("<f4").view(np.uint8), "B")
+    cloud = PointCloud2(height=1, width=len(points), fields=fields)
+    cloud.header.frame_id = frame
+    cloud.point_step = FLOAT_BYTES * len(fields)
+    cloud.row_step = cloud.point_step * len(points)
+    cloud.data = packed(points.astype("<f4").view(np.uint8), "B")
     return cloud
 
 
 def learn_sweep(probe: Probe) -> Asker:
+    """Teach the server the sweep, and give a client for planning it."""
+    demonstration = Path(poses=sweep())
     answer = probe.ask(
-        LearnMotion, "learn_motion", name="sweep", demonstrations=[Path(poses=sweep())], replace=True
+        LearnMotion, "learn_motion", name="sweep", demonstrations=[demonstration], replace=True
     )
-    assert (answer.reply.code, round(answer.duration, 6)) == (0, 4), answer.reply.reason
+    assert answer.reply.code == 0, answer.reply.reason
+    assert round(answer.duration, 6) == SWEEP_SECONDS
     return Asker(probe, PlanMotion, "plan_motion")
 
 
 def safe_joints(result: Any, obstacles: Obstacles) -> np.ndarray:
-    """The joints of a result that a controller would accept, and that keeps limits and clearance."""
-    arm, points = load_arm("panda"), result.trajectory.points
+    """The joints (samples, 7) of a result that a controller would accept, and that keeps limits and clearance."""
+    arm = load_arm("panda")
     assert result.code == Result.PLANNED, result.reason
     assert tuple(result.trajectory.joint_names) == arm.joint_names
-    times = np.array([seconds_of(one.time_from_start) for one in points])
-    joints, velocities = np.array([[one.positions, one.velocities] for one in points]).swapaxes(0, 1)
-    assert times[0] == 0 and (np.diff(times) > 0).all() and not velocities[[0, -1]].any()
+    samples = result.trajectory.points
+    times = np.array([seconds_of(sample.time_from_start) for sample in samples])
+    joints = np.array([sample.positions for sample in samples])
+    velocities = np.array([sample.velocities for sample in samples])
+    accelerations = np.array([sample.accelerations for sample in samples])
+
+    # It runs forwards from 0, and is at rest at both ends.
+    assert times[0] == 0
+    assert (np.diff(times) > 0).all()
+    assert velocities.shape == accelerations.shape == joints.shape
+    assert not velocities[[0, -1]].any()
+    assert not accelerations[[0, -1]].any()
+
+    # The derivatives are those of the positions.
+    second_differences = np.diff(joints, 2, axis=0) / times[1] ** 2
     assert np.allclose(velocities, np.gradient(joints, times, axis=0), atol=0.02)
-    accelerations = np.array([one.accelerations for one in points])
-    assert accelerations.shape == joints.shape and not accelerations[[0, -1]].any()
-    differences = np.diff(joints, 2, axis=0) / times[1] ** 2
-    assert np.allclose(accelerations[1:-1], differences, atol=1.5)
-    assert (np.abs([accelerations[1:-1], differences]) <= arm.acceleration_limits).all()
-    assert (np.abs(velocities) <= arm.max_speed).all() and (joints == joints.clip(arm.lower, arm.upper)).all()
-    assert arm.clearance(np.linspace(joints[:-1], joints[1:], 4), obstacles).least.min() >= 0.02
+    assert np.allclose(accelerations[1:-1], second_differences, atol=1.5)
+
+    # It keeps the limits, and the clearance between samples too.
+    assert (np.abs(accelerations) <= arm.acceleration_limits).all()
+    assert (np.abs(second_differences) <= arm.acceleration_limits).all()
+    assert (np.abs(velocities) <= arm.max_speed).all()
+    assert (joints == joints.clip(arm.lower, arm.upper)).all()
+    between_samples = np.linspace(joints[:-1], joints[1:], 4)
+    assert arm.clearance(between_samples, obstacles).least.min() >= CLEARANCE
     return joints
 
 
 def check_a_plan(probe: Probe) -> None:
-    asker, via = learn_sweep(probe), ViaPoint(time=1.0, position=point([0.4, 0.3, 0.35]))
-    result = asker.result(**SWEEP, spheres=[BALL], via_points=[via], goal=[point([0.4, -0.4, 0.25])])
-    tool = load_arm("panda").tool_pose(safe_joints(result, Obstacles([[0.45, 0, 0.3, 0.05]])))[0]
-    assert np.allclose(tool[[0, 100, -1]], [[0.45, 0.4, 0.3], [0.4, 0.3, 0.35], [0.4, -0.4, 0.25]], atol=1e-3)
-    assert asker.status == GoalStatus.STATUS_SUCCEEDED and result.clearance >= 0.02
-    assert len(asker.feedback) > 20 and asker.feedback[-1].cost < asker.feedback[0].cost
+    """The sweep is planned round the ball, through a via point and to a new goal."""
+    via_position = [0.4, 0.3, 0.35]
+    via = ViaPoint(time=1.0, position=point(via_position))
+    goal = [0.4, -0.4, 0.25]
+    asker = learn_sweep(probe)
+    result = asker.result(**SWEEP, spheres=[BALL], via_points=[via], goal=[point(goal)])
+
+    joints = safe_joints(result, Obstacles([[*BALL_CENTER, BALL.radius]]))
+    tool, _ = load_arm("panda").tool_pose(joints)
+    assert np.allclose(tool[0], SWEEP_START, atol=TOLERANCE)
+    assert np.allclose(tool[round(via.time * SAMPLES_A_SECOND)], via_position, atol=TOLERANCE)
+    assert np.allclose(tool[-1], goal, atol=TOLERANCE)
+    assert asker.status == GoalStatus.STATUS_SUCCEEDED
+    assert result.clearance >= CLEARANCE
+    assert len(asker.feedback) > 20
+    assert asker.feedback[-1].cost < asker.feedback[0].cost
 
 
 def check_refusals(probe: Probe) -> None:
+    """Each impossible goal ends with its own code, a reason and no trajectory."""
     asker = learn_sweep(probe)
     refusals: list[tuple[dict[str, Any], int, str]] = [
         ({"goal": [BALL.center], "spheres": [BALL]}, Result.IN_COLLISION, "inside an obstacle"),
@@ -101,18 +151,23 @@ def check_refusals(probe: Probe) -> None:
     for fields, code, words in refusals:
         result = asker.result(**SWEEP | fields)
         assert (result.code, asker.status) == (code, GoalStatus.STATUS_ABORTED), result.reason
-        assert words in result.reason and not result.trajectory.points
+        assert words in result.reason
+        assert not result.trajectory.points
 
 
 def check_the_example(probe: Probe) -> None:
     """It must take the arm to the goal of config/dmp_scene.yaml, and feed the dashboard."""
-    states, curves = probe.collect(JointState, "joint_states"), probe.collect(Curves, "curves", LATCHED)
-    arenas, moving = (probe.collect(MarkerArray, topic, LATCHED) for topic in ("arena", "markers"))
+    states = probe.collect(JointState, "joint_states")
+    curves = probe.collect(Curves, "curves", LATCHED)
+    arenas = probe.collect(MarkerArray, "arena", LATCHED)
+    moving = probe.collect(MarkerArray, "markers", LATCHED)
     arm = load_arm("panda")
-    probe.until(
-        "the arm to reach the goal",
-        lambda: states and np.allclose(arm.tool_pose(states[-1].position)[0], [0.4, -0.4, 0.3], atol=1e-3),
-    )
+
+    def is_at_goal() -> bool:
+        tool, _ = arm.tool_pose(states[-1].position)
+        return np.allclose(tool, EXAMPLE_GOAL, atol=TOLERANCE)
+
+    probe.until("the arm to reach the goal", lambda: states and is_at_goal())
     probe.until(
         "the dashboard's topics", lambda: curves and arenas and moving and len(moving[-1].markers) > 9
     )

@@ -21,19 +21,27 @@ from drillyard_ros.velocity import VelocityPublisher
 from drillyard_system_tests.goals import Asker
 from drillyard_system_tests.system import Probe
 
+BEAMS = 360
+WALL_AHEAD = 2.382  # m, from the lidar at a stage's start
+PERIOD = 0.2  # s
+SPEED = 0.15  # m/s
+FIRST_STEP = 0.01875  # m: 0.15 s of ramping to SPEED at 1 m/s², and 0.05 s at it
+ACTIONS = 5
+GOAL_RADIUS = 0.2  # m
+BRAKING_MARGIN = 0.01  # m
+
 
 def goal_at(x: float, y: float, frame: str = "map") -> PoseStamped:
     goal = PoseStamped()
-    goal.header.frame_id, goal.pose.position = frame, point((x, y))
+    goal.header.frame_id = frame
+    goal.pose.position = point((x, y))
     return goal
 
 
 def check_a_lockstep_turtlebot(probe: Probe) -> None:
     """In a stage, it has a TurtleBot3's topics, and a command takes exactly one period."""
-    scans, odometry = (
-        probe.collect(LaserScan, "scan", qos_profile_sensor_data),
-        probe.collect(Odometry, "odom"),
-    )
+    scans = probe.collect(LaserScan, "scan", qos_profile_sensor_data)
+    odometry = probe.collect(Odometry, "odom")
     others = [
         probe.collect(TFMessage, "tf"),
         probe.collect(Clock, "clock"),
@@ -41,19 +49,25 @@ def check_a_lockstep_turtlebot(probe: Probe) -> None:
     ]
     velocity = VelocityPublisher(probe)
     probe.until("the robot's topics", lambda: scans and odometry and all(others) and velocity.has_listener())
+    assert len(scans[-1].ranges) == BEAMS
+    assert abs(scans[-1].ranges[0] - WALL_AHEAD) < 0.05
+
     before = seconds_of(odometry[-1].header.stamp)
-    assert len(scans[-1].ranges) == 360 and abs(scans[-1].ranges[0] - 2.382) < 0.05
-    velocity.send(0.15, 0.0)
+    velocity.send(SPEED, 0.0)
     probe.until("a step", lambda: seconds_of(odometry[-1].header.stamp) > before)
-    assert math.isclose(seconds_of(odometry[-1].header.stamp) - before, 0.2)
-    assert abs(odometry[-1].pose.pose.position.x - 0.01875) < 0.003
+    assert math.isclose(seconds_of(odometry[-1].header.stamp) - before, PERIOD)
+    assert abs(odometry[-1].pose.pose.position.x - FIRST_STEP) < 0.003
 
 
 def check_training_feeds_the_graphs(probe: Probe) -> None:
-    actions, results = (probe.collect(Float32MultiArray, name) for name in ("get_action", "result"))
+    """The manual's two windows and the dashboard get their topics."""
+    actions = probe.collect(Float32MultiArray, "get_action")
+    results = probe.collect(Float32MultiArray, "result")
     curves = probe.collect(Curves, "curves", LATCHED)
     probe.until("the agent's topics", lambda: actions and results and curves and curves[-1].curves[0].x)
-    assert len(actions[-1].data) == 3 and actions[-1].data[0] in range(5) and len(results[-1].data) == 2
+    assert len(actions[-1].data) == 3  # the action, the episode's total and the reward
+    assert actions[-1].data[0] in range(ACTIONS)
+    assert len(results[-1].data) == 2  # the episode's total and its mean of max Q
     assert [curve.name for curve in curves[-1].curves] == [
         "Total reward",
         "Average max Q-value",
@@ -63,9 +77,11 @@ def check_training_feeds_the_graphs(probe: Probe) -> None:
 
 def check_arrival(probe: Probe, goal: PoseStamped, in_odometry: Any) -> None:
     """The driver reaches the goal, which odometry knows as `in_odometry`, and leaves the robot standing."""
-    odometry, asker = probe.collect(Odometry, "odom"), Asker(probe, DriveTo, "drive_to")
+    odometry = probe.collect(Odometry, "odom")
+    asker = Asker(probe, DriveTo, "drive_to")
     result = asker.result(goal=goal)
     assert result.code == DriveTo.Result.ARRIVED, result.reason
     assert np.nanmax([feedback.distance for feedback in asker.feedback]) > 0.3
-    probe.until("the robot to stand", lambda: not odometry[-1].twist.twist.linear.x, 2)
-    assert math.dist(planar_pose(odometry[-1].pose.pose)[:2], in_odometry) < 0.21
+    probe.until("the robot to stand", lambda: not odometry[-1].twist.twist.linear.x, timeout=2)
+    x, y, _ = planar_pose(odometry[-1].pose.pose)
+    assert math.dist((x, y), in_odometry) < GOAL_RADIUS + BRAKING_MARGIN
