@@ -9,21 +9,38 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from drillyard.arm import distances, kinematics
-from drillyard.arm.hulls import Hulls
+from drillyard.arm.collision.clearance import (
+    ITSELF_ROW,
+    OBSTACLES_ROW,
+    TABLE_ROW,
+    ClearanceQuery,
+    measure_batch,
+)
+from drillyard.arm.collision.model import CollisionModel, capsules_at
+from drillyard.arm.collision.sweeps import cut_motions
+from drillyard.arm.geometry.capsules import farthest_extents
+from drillyard.arm.kinematics.chain import SerialChain
+from drillyard.arm.kinematics.inverse import (
+    AXIS_ROWS,
+    POSE_ROWS,
+    POSITION_ROWS,
+    Linkage,
+    NewtonOptions,
+    follow_paths,
+)
 from drillyard.arm.obstacles import Obstacles
-from drillyard.core.errors import InputError
 
 Match = Literal["position", "axis", "pose"]
-_ROWS = {"position": 3, "axis": 5, "pose": 6}
-_NO_OBSTACLES = Obstacles()
 
 POINTING_DOWN = np.diag([1.0, -1.0, -1.0])
-REACHED = 1e-5  # m
+REACHED = 1e-5  # m; a smaller miss is a solution
 # What the arm keeps from itself. It needs less than from obstacles, since its own links are known exactly.
 SELF_CLEARANCE = 0.004  # m
-MAX_SWEEP_SAMPLES = 2_000_000
-_SWEEP_BATCH = 4096
+
+_ROWS_TO_MATCH = {"position": POSITION_ROWS, "axis": AXIS_ROWS, "pose": POSE_ROWS}
+_SOLVE_ITERATIONS = 60  # a guess may be far off, unlike the last sample of a path
+_NO_OBSTACLES = Obstacles()
+_SWEEP_BATCH = 4096  # postures at a time, which bounds the memory for their frames
 
 
 class Clearance(NamedTuple):
@@ -35,20 +52,17 @@ class Clearance(NamedTuple):
 
     @property
     def least(self) -> np.ndarray:
+        """The least of the three."""
         return np.minimum(np.minimum(self.obstacles, self.table), self.itself)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Arm:
-    """A serial chain of n joints from a fixed base to a tool. `load_arm` makes one.
+class Arm(SerialChain):
+    """A serial chain with limits and a shape. `load_arm` makes one.
 
-    Units are radians (metres for a sliding joint), seconds and newton metres.
+    Units are radians (metres for a sliding joint), seconds and newton metres. The arrays are (n,).
     """
 
-    name: str
-    joint_names: tuple[str, ...]
-    lower: np.ndarray
-    upper: np.ndarray
     max_speed: np.ndarray
     acceleration_limits: np.ndarray
     jerk_limits: np.ndarray
@@ -58,14 +72,7 @@ class Arm:
     home: np.ndarray
     tool_name: str  # The link or site, as the model names it.
     tool_site: str
-    # The kernels' view of the arm; see `kinematics` and `distances`.
-    origins: np.ndarray = dataclasses.field(repr=False)
-    slides: np.ndarray = dataclasses.field(repr=False)
-    capsules: np.ndarray = dataclasses.field(repr=False)
-    first: np.ndarray = dataclasses.field(repr=False)
-    pairs: np.ndarray = dataclasses.field(repr=False)
-    lifts: np.ndarray = dataclasses.field(repr=False)
-    hulls: Hulls = dataclasses.field(repr=False)
+    collision_model: CollisionModel = dataclasses.field(repr=False)
     source: mujoco.MjSpec = dataclasses.field(repr=False)
 
     def spec(self) -> mujoco.MjSpec:
@@ -76,7 +83,7 @@ class Arm:
         """The same arm, with each endless joint free to turn once either way from `joints` (n,)."""
         if not self.endless.any():
             return self
-        joints = self._joints(joints)
+        joints = self._checked(joints)
         whole_turns = np.round((joints - self.home) / math.tau) * math.tau
         return dataclasses.replace(
             self,
@@ -86,65 +93,35 @@ class Arm:
         )
 
     @property
-    def dof(self) -> int:
-        return len(self.joint_names)
+    def first(self) -> np.ndarray:
+        """The row (n + 2,) at which each link's capsules begin; see `CollisionModel`."""
+        return self.collision_model.first
 
     @functools.cached_property
     def levers(self) -> np.ndarray:
-        """For each joint, the farthest that any point of the arm can move per unit of its motion."""
-        extents = np.linalg.norm(self.capsules[:, :6].reshape(-1, 2, 3), axis=2).max(axis=1)
-        extents = np.maximum.reduceat(extents + self.capsules[:, 6], self.first[:-1])[1:]
-        travel = np.where(self.slides, np.maximum(-self.lower, self.upper), 0)
-        offsets = np.linalg.norm(self.origins[:, :, 3], axis=1)
-        levers, beyond = np.empty(self.dof), 0.0
-        for j in reversed(range(self.dof)):
-            levers[j] = max(extents[j], offsets[j + 1] + beyond)
-            beyond = levers[j] + travel[j]
+        """For each joint (n,), the farthest that any point of the arm can move per unit of its motion."""
+        link_extents = np.maximum.reduceat(farthest_extents(self.collision_model.capsules), self.first[:-1])
+        link_lengths = self._link_lengths()
+        strokes = self._strokes()
+        levers = np.empty(self.dof)
+        beyond = 0.0  # how far the rest of the arm extends from the next joint
+        for joint in reversed(range(self.dof)):
+            link = joint + 1
+            levers[joint] = max(link_extents[link], link_lengths[link] + beyond)
+            beyond = levers[joint] + strokes[joint]
         return np.where(self.slides, 1.0, levers)
-
-    @functools.cached_property
-    def reach(self) -> float:
-        """A distance from the base frame's origin that the tool cannot exceed."""
-        travel = np.maximum(-self.lower, self.upper)[self.slides].sum()
-        return float(np.linalg.norm(self.origins[:, :, 3], axis=1).sum() + travel)
 
     @functools.cached_property
     def extent(self) -> float:
         """A distance from the base frame's origin that no moving part can exceed."""
-        radii = (
-            np.linalg.norm(self.capsules[:, :6].reshape(-1, 2, 3), axis=2).max(axis=1) + self.capsules[:, 6]
-        )
-        return self.reach + float(radii[self.first[1] :].max())
+        moving_capsules = self.collision_model.capsules[self.first[1] :]
+        return self.reach + float(farthest_extents(moving_capsules).max())
 
-    def frames(self, joints: ArrayLike) -> np.ndarray:
-        """The frames [R | p] of the base, each link and the tool: (..., n + 2, 3, 4)."""
-        joints = self._joints(joints)
-        frames = np.empty((*joints.shape[:-1], self.dof + 2, 3, 4))
-        flat = frames.reshape(-1, self.dof + 2, 3, 4)
-        kinematics.place(self.origins, self.slides, joints.reshape(-1, self.dof), flat)
-        return frames
-
-    def tool_pose(self, joints: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """The tool's position (..., 3) and rotation matrix (..., 3, 3). The tool points along its z axis."""
-        tool = self.frames(joints)[..., -1, :, :]
-        return tool[..., 3].copy(), tool[..., :3].copy()
-
-    def jacobian(self, joints: ArrayLike) -> np.ndarray:
-        """The tool's linear and angular velocity (..., 6, n), in the base's axes, per unit of joint speed."""
-        frames = self.frames(joints)
-        axes, offsets = frames[..., 1:-1, :, 2], frames[..., -1:, :, 3] - frames[..., 1:-1, :, 3]
-        slides = self.slides[:, None]
-        columns = np.concatenate([np.where(slides, axes, np.cross(axes, offsets)), axes * ~slides], axis=-1)
-        return columns.swapaxes(-1, -2)
-
-    def placed_capsules(self, joints: ArrayLike, shells: bool = False) -> np.ndarray:
+    def placed_capsules(self, joints: ArrayLike) -> np.ndarray:
         """The capsules (..., count, 7) that enclose the arm: both ends of the axis, then the radius."""
-        frames = self.frames(joints)[..., np.repeat(np.arange(self.dof + 1), np.diff(self.first)), :, :]
-        placed = np.empty((*frames.shape[:-2], 7))
-        for end in (slice(0, 3), slice(3, 6)):
-            placed[..., end] = (frames[..., :3] @ self.capsules[:, end, None])[..., 0] + frames[..., 3]
-        placed[..., 6] = self.capsules[:, 6]
-        return placed if shells else np.delete(placed, self.first[:-1], axis=-2)
+        placed = capsules_at(self.frames(joints), self.collision_model.capsules, self.first)
+        shells = self.first[:-1]
+        return np.delete(placed, shells, axis=-2)
 
     def clearance(
         self,
@@ -161,23 +138,18 @@ class Arm:
         One from a cloud may be up to `slack` too large. All three make the search much quicker.
         """
         frames = self.frames(joints)
-        out = np.empty((3, *frames.shape[:-3]))
-        distances.arm_clearance(
-            frames.reshape(-1, self.dof + 2, 3, 4),
-            self.capsules,
-            self.first,
-            self.pairs,
-            self.lifts,
-            self.hulls,
-            -math.inf if table is None else float(table),
-            obstacles.tree,
-            obstacles.half_boxes,
-            float(horizon),
-            float(min(horizon, self_horizon)),
-            float(slack),
-            out.reshape(3, -1),
+        query = ClearanceQuery(
+            tree=obstacles.tree,
+            boxes=obstacles.half_boxes,
+            table=-math.inf if table is None else float(table),
+            horizon=float(horizon),
+            self_horizon=float(min(horizon, self_horizon)),
+            slack=float(slack),
         )
-        return Clearance(*out)
+        distances = np.empty((3, *frames.shape[:-3]))
+        batch = frames.reshape(-1, self.dof + 2, 3, 4)
+        measure_batch(self.collision_model, batch, query, distances.reshape(3, -1))
+        return Clearance(distances[OBSTACLES_ROW], distances[TABLE_ROW], distances[ITSELF_ROW])
 
     def swept_clearance(
         self,
@@ -193,19 +165,15 @@ class Arm:
         Each motion is cut into pieces so short that no point of the arm strays more than `resolution` from
         where it is in the middle of the piece.
         """
-        starts, ends = np.broadcast_arrays(self._joints(starts), self._joints(ends))
-        shape, steps = starts.shape[:-1], (ends - starts).reshape(-1, self.dof)
-        travel = np.abs(steps) @ self.levers / 2
-        if travel.sum() / resolution > MAX_SWEEP_SAMPLES:
-            raise InputError(f"the motion needs more than the limit of {MAX_SWEEP_SAMPLES:,} checks")
-        pieces = np.ceil(travel / resolution).clip(1).astype(int)
-        owner, first = np.repeat(np.arange(len(steps)), pieces), np.cumsum(pieces) - pieces
-        shares = (np.arange(len(owner)) - first[owner] + 0.5) / pieces[owner]
-        joints = starts.reshape(-1, self.dof)[owner] + shares[:, None] * steps[owner]
-        batches = np.split(joints, range(_SWEEP_BATCH, len(joints), _SWEEP_BATCH))
-        found = np.hstack([self.clearance(part, obstacles, table, horizon + resolution) for part in batches])
-        bounds = np.minimum(np.minimum.reduceat(found, first, axis=1) - travel / pieces, horizon)
-        return Clearance(*bounds.reshape(3, *shape))
+        starts, ends = np.broadcast_arrays(self._checked(starts), self._checked(ends))
+        pieces = cut_motions(
+            starts.reshape(-1, self.dof), ends.reshape(-1, self.dof), self.levers, resolution
+        )
+        batches = np.split(pieces.middles, range(_SWEEP_BATCH, len(pieces.middles), _SWEEP_BATCH))
+        at_middles = [self.clearance(batch, obstacles, table, horizon + resolution) for batch in batches]
+        least = np.minimum.reduceat(np.hstack(at_middles), pieces.first, axis=1)
+        bounds = np.minimum(least - pieces.strays, horizon)
+        return Clearance(*bounds.reshape(3, *starts.shape[:-1]))
 
     def solve(
         self,
@@ -222,12 +190,11 @@ class Arm:
         shape = np.broadcast_shapes(
             np.shape(positions)[:-1], np.shape(guesses)[:-1], np.shape(rotations)[:-2]
         )
+        # Each pose is a path of one sample.
+        path_positions = np.broadcast_to(positions, (*shape, 3))[..., None, :]
+        path_rotations = np.asarray(rotations)[..., None, :, :]
         joints, misses = self.follow(
-            np.broadcast_to(positions, (*shape, 3))[..., None, :],
-            guesses,
-            np.asarray(rotations)[..., None, :, :],
-            match,
-            iterations=60,
+            path_positions, guesses, path_rotations, match, iterations=_SOLVE_ITERATIONS
         )
         return joints[..., 0, :], misses[..., 0]
 
@@ -248,22 +215,22 @@ class Arm:
         steer a redundant arm's elbow; joints near a limit also retreat by the share `relax` of the way out
         of its zone. Returns the misses too, as `solve` does.
         """
-        positions, rotations = np.array(positions, dtype=float, order="C"), np.asarray(rotations, dtype=float)
-        shape, samples = positions.shape[:-1], positions.shape[-2]
-        joints, misses = np.empty((*shape, self.dof)), np.empty(shape)
+        positions = np.array(positions, dtype=float, order="C")
+        shape = positions.shape[:-1]
+        samples = positions.shape[-2]
+        paths_share_rotations = np.ndim(rotations) <= 3
+        each_rotation = np.empty((samples, 3, 3) if paths_share_rotations else (*shape, 3, 3))
+        each_rotation[:] = rotations
+
+        joints = np.empty((*shape, self.dof))
         joints[:] = pushes
-        joints[..., 0, :] += self._joints(start)
-        rotations = np.broadcast_to(rotations, (*(shape if rotations.ndim > 3 else (samples,)), 3, 3)).copy()
-        kinematics.follow(
-            self.origins,
-            self.slides,
-            np.array([self.lower, self.upper]),
+        joints[..., 0, :] += self._checked(start)
+        misses = np.empty(shape)
+        follow_paths(
+            Linkage(self.origins, self.slides, self.lower, self.upper),
+            NewtonOptions(_ROWS_TO_MATCH[match], float(relax), float(tolerance), iterations),
             positions.reshape(-1, samples, 3),
-            rotations.reshape(-1, samples, 3, 3),
-            _ROWS[match],
-            float(relax),
-            float(tolerance),
-            iterations,
+            each_rotation.reshape(-1, samples, 3, 3),
             joints.reshape(-1, samples, self.dof),
             misses.reshape(-1, samples),
         )
@@ -273,21 +240,10 @@ class Arm:
         self, position: ArrayLike, rotation: ArrayLike = POINTING_DOWN, match: Match = "pose", tries: int = 64
     ) -> np.ndarray:
         """Ways (count, n) to reach one pose, nearest to `home` first; none if it is out of reach."""
-        guesses = self.random_joints(np.random.default_rng(0), tries)
-        guesses = self.home + np.linspace(0, 2, tries).clip(max=1)[:, None] * (guesses - self.home)
+        random_joints = self.random_joints(np.random.default_rng(0), tries)
+        # The first half of the guesses spread out from home, and the rest lie anywhere.
+        shares = np.linspace(0, 2, tries).clip(max=1)[:, None]
+        guesses = self.home + shares * (random_joints - self.home)
         joints, misses = self.solve(position, guesses, rotation, match)
-        joints = joints[misses < REACHED]
-        return joints[np.linalg.norm(joints - self.home, axis=1).argsort()]
-
-    def random_joints(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        """Joints (count, n) drawn evenly within the limits, whether or not they are clear."""
-        return rng.uniform(self.lower, self.upper, (count, self.dof))
-
-    def _joints(self, joints: ArrayLike) -> np.ndarray:
-        # A fresh, writable array in C order, so that each kernel is compiled for one type only.
-        joints = np.array(joints, dtype=float, order="C")
-        if joints.shape[-1:] != (self.dof,):
-            raise InputError(f"{self.name} has {self.dof} joints, got an array of shape {joints.shape}")
-        if not np.isfinite(joints).all():
-            raise InputError("joint positions must be finite numbers")
-        return joints
+        solutions = joints[misses < REACHED]
+        return solutions[np.linalg.norm(solutions - self.home, axis=1).argsort()]

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from drillyard.arm import distances
+from drillyard.arm.geometry.ball_tree import BALL_COLUMNS, BALL_RADIUS, ball_tree, leaves
+from drillyard.arm.geometry.capsules import CAPSULE_COLUMNS, END_POINT, START_POINT
+from drillyard.arm.geometry.distances import BOX_COLUMNS, BOX_HALF_SIDES, to_obstacles
 from drillyard.arm.surfaces import Mesh
 from drillyard.core.errors import InputError
 
@@ -34,21 +35,21 @@ class Obstacles:
         grain: float = 0.003,
         meshes: Sequence[Mesh] = (),
     ) -> None:
-        self.spheres = _rows(spheres, 4, "spheres")
-        self.boxes = _rows(boxes, 6, "boxes")
+        self.spheres = _rows(spheres, BALL_COLUMNS, "spheres")
+        self.boxes = _rows(boxes, BOX_COLUMNS, "boxes")
         self.points = _rows(points, 3, "points")
-        if (self.spheres[:, 3] < 0).any() or (self.boxes[:, 3:] < 0).any():
-            raise InputError("an obstacle has a negative size")
         self.grain = grain
         self.meshes = tuple(meshes)
-        self.half_boxes = self.boxes * [1, 1, 1, 0.5, 0.5, 0.5]
-        point_balls = np.zeros((len(self.points), 4))
-        point_balls[:, :3] = self.points
-        balls = np.vstack([self.spheres, point_balls, *(mesh.balls for mesh in self.meshes)])
-        # Depth first, each row a ball (x, y, z, radius) and the row that follows all the balls inside it.
-        self.tree = np.empty((2 * len(balls), 5))
-        if len(balls):
-            self.tree = self.tree[: _grow_tree(balls, float(grain), self.tree)].copy()
+
+        # What the kernels search: boxes by their half sides, and everything else as one tree of balls.
+        self.half_boxes = self.boxes.copy()
+        self.half_boxes[:, BOX_HALF_SIDES:] /= 2
+        if (self.spheres[:, BALL_RADIUS] < 0).any() or (self.half_boxes[:, BOX_HALF_SIDES:] < 0).any():
+            raise InputError("an obstacle has a negative size")
+        point_balls = np.zeros((len(self.points), BALL_COLUMNS))
+        point_balls[:, :BALL_RADIUS] = self.points
+        mesh_balls = [mesh.balls for mesh in self.meshes]
+        self.tree = ball_tree(np.vstack([self.spheres, point_balls, *mesh_balls]), grain)
 
     def __bool__(self) -> bool:
         return bool(len(self.tree) or len(self.boxes))
@@ -64,7 +65,7 @@ class Obstacles:
     @property
     def balls(self) -> np.ndarray:
         """The spheres, the thinned points and the meshes' covers, as rows (x, y, z, radius)."""
-        return self.tree[self.tree[:, 4] == np.arange(1, len(self.tree) + 1), :4]
+        return leaves(self.tree)
 
     def distance(
         self, starts: ArrayLike, ends: ArrayLike | None = None, horizon: float = math.inf, slack: float = 0.0
@@ -74,67 +75,25 @@ class Obstacles:
         Distances beyond `horizon` read as `horizon`. One from a cloud may be up to `slack` too large.
         Both make the search quicker.
         """
-        capsules = np.zeros((*np.shape(starts)[:-1], 7))
-        capsules[..., :3], capsules[..., 3:6] = starts, starts if ends is None else ends
-        out = np.empty(capsules.shape[:-1])
-        distances.to_obstacles(
-            capsules.reshape(-1, 7), self.tree, self.half_boxes, float(horizon), float(slack), out.reshape(-1)
+        shape = np.shape(starts)[:-1]
+        segments = np.zeros((*shape, CAPSULE_COLUMNS))  # capsules of no radius
+        segments[..., START_POINT] = starts
+        segments[..., END_POINT] = starts if ends is None else ends
+        distances = np.empty(shape)
+        to_obstacles(
+            segments.reshape(-1, CAPSULE_COLUMNS),
+            self.tree,
+            self.half_boxes,
+            float(horizon),
+            float(slack),
+            distances.reshape(-1),
         )
-        return out
+        return distances
 
 
 def _rows(values: ArrayLike, width: int, name: str) -> np.ndarray:
+    """`values` as a checked array (count, width). They may be empty."""
     rows = np.asarray(values, dtype=float)
     if rows.size and (rows.ndim != 2 or rows.shape[1] != width or not np.isfinite(rows).all()):
         raise InputError(f"{name} must be rows of {width} finite numbers")
     return rows.reshape(-1, width)
-
-
-@numba.njit(cache=True, nogil=True)
-def _grow_tree(balls: np.ndarray, grain: float, tree: np.ndarray) -> int:
-    """Halve the longest side until one ball or a grain is left. Reorders `balls`; counts the nodes."""
-    # Ranges of balls still to split. A range that begins at -1 stands for a node whose subtree is complete.
-    pending = np.empty((2 * len(balls) + 1, 2), np.int64)
-    pending[0, 0], pending[0, 1] = 0, len(balls)
-    waiting, nodes = 1, 0
-    while waiting:
-        waiting -= 1
-        begin, end = pending[waiting, 0], pending[waiting, 1]
-        if begin < 0:
-            # Enclose the thinned balls, not only their points, or distances would vary with the horizon.
-            for leaf in range(end + 1, nodes):
-                if tree[leaf, 4] == leaf + 1:
-                    dx, dy, dz = (
-                        tree[leaf, 0] - tree[end, 0],
-                        tree[leaf, 1] - tree[end, 1],
-                        tree[leaf, 2] - tree[end, 2],
-                    )
-                    tree[end, 3] = max(tree[end, 3], math.sqrt(dx * dx + dy * dy + dz * dz) + tree[leaf, 3])
-            tree[end, 4] = nodes
-            continue
-        x0 = y0 = z0 = math.inf
-        x1 = y1 = z1 = -math.inf
-        for i in range(begin, end):
-            x0, y0, z0 = min(x0, balls[i, 0]), min(y0, balls[i, 1]), min(z0, balls[i, 2])
-            x1, y1, z1 = max(x1, balls[i, 0]), max(y1, balls[i, 1]), max(z1, balls[i, 2])
-        x, y, z = (x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2
-        tree[nodes, 0], tree[nodes, 1], tree[nodes, 2] = x, y, z
-        side = max(x1 - x0, y1 - y0, z1 - z0)
-        axis = 0 if side == x1 - x0 else 1 if side == y1 - y0 else 2
-        radius, middle, cut = 0.0, begin, tree[nodes, axis]
-        for i in range(begin, end):
-            dx, dy, dz = balls[i, 0] - x, balls[i, 1] - y, balls[i, 2] - z
-            radius = max(radius, math.sqrt(dx * dx + dy * dy + dz * dz) + balls[i, 3])
-            # Always swapping is quicker than a branch that cannot be predicted.
-            below = balls[i, axis] < cut
-            for column in range(4):
-                balls[i, column], balls[middle, column] = balls[middle, column], balls[i, column]
-            middle += below
-        tree[nodes, 3], tree[nodes, 4] = radius, nodes + 1
-        if radius > grain and begin < middle < end:
-            pending[waiting, 0], pending[waiting, 1] = -1, nodes
-            pending[waiting + 1, 0], pending[waiting + 1, 1] = middle, end
-            pending[waiting + 2, 0], pending[waiting + 2, 1] = begin, middle
-            waiting += 3
-        nodes += 1
-    return nodes

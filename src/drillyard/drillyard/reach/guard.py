@@ -4,50 +4,84 @@ It stands between the policy and every arm, simulated or real.
 """
 
 import math
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from drillyard.arm import Arm, Obstacles
-from drillyard.arm.distances import arm_clearance
-from drillyard.arm.kinematics import place
+from drillyard.arm import Arm
+from drillyard.arm.collision.clearance import from_itself, from_table, new_placed_capsules, place_capsules
+from drillyard.arm.collision.model import CollisionModel
+from drillyard.arm.geometry.capsules import RADIUS
+from drillyard.arm.kinematics.forward import new_frames, place_links
+from drillyard.core.kernels import kernel
 
 MARGIN = 0.01  # m, the clearance kept at the end of each step
-CLOSE = 0.03  # m
+PASSING_MARGIN = MARGIN / 2  # m, the clearance kept on the way there
+CLOSE = 0.03  # m; from here inwards, `surroundings` shows the way out
 HORIZON = 0.1  # m; clearances beyond it are not measured
+TABLE_HEIGHT = 0.0  # m
 
-_kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+_NUDGE = 1e-3  # rad or m, the step of a finite difference
+# The columns of the clearances that `surroundings` gives.
+_TABLE = 0
+_ITSELF = 1
+
+
+class _GuardedArm(NamedTuple):
+    """An `Arm` as the kernels take it."""
+
+    origins: np.ndarray
+    slides: np.ndarray
+    collision_model: CollisionModel
+    lower: np.ndarray
+    upper: np.ndarray
+    max_speed: np.ndarray
+    levers: np.ndarray
+    roundness: float  # m, the least sum of the radii of two parts that could touch
+    period: float  # s
+
+
+class _Scratch(NamedTuple):
+    """Room to measure one posture, so that nothing is allocated in a loop."""
+
+    joints: np.ndarray
+    frames: np.ndarray
+    capsules: np.ndarray
 
 
 class Guard:
+    """Guards arms of one kind, which get new speeds every `period` seconds."""
+
     def __init__(self, arm: Arm, period: float) -> None:
-        self.arm, self.period = arm, period
-        nothing = Obstacles()
-        self._body = (arm.origins, arm.slides, arm.capsules, arm.first, arm.pairs, arm.lifts, arm.hulls)
-        self._scene = (nothing.tree, nothing.half_boxes)
-        self._limits = np.array([arm.lower, arm.upper, arm.max_speed * period, arm.levers])
-        radii = arm.capsules[:, 6]
-        self._roundness = 2 * float(radii[radii > 0].min(initial=HORIZON))
+        self.arm = arm
+        self.period = period
+        radii = arm.collision_model.capsules[:, RADIUS]
+        self._guarded = _GuardedArm(
+            origins=arm.origins,
+            slides=arm.slides,
+            collision_model=arm.collision_model,
+            lower=arm.lower,
+            upper=arm.upper,
+            max_speed=arm.max_speed,
+            levers=arm.levers,
+            roundness=2 * float(radii[radii > 0].min(initial=HORIZON)),
+            period=float(period),
+        )
 
     def safe_speeds(self, joints: np.ndarray, speeds: np.ndarray) -> np.ndarray:
-        """What arms at `joints` (arms, n) may do of `speeds` for one period.
+        """What arms at `joints` (arms, n) may do of `speeds` (arms, n) for one period.
 
         Where the whole motion is blocked, the joints that are free still move, so an arm slides along what
         stops it. An arm that is already too near something may move in any way that brings it no nearer.
         """
-        joints, moves = np.array(joints, float, order="C"), np.array(speeds, float, order="C") * self.period
-        _trim(self._body, self._scene, self._limits, self._roundness, joints, moves)
-        return moves / self.period
+        joints = np.array(joints, float, order="C")
+        speeds = np.array(speeds, float, order="C")
+        _trim_speeds(self._guarded, joints, speeds)
+        return speeds
 
     def allows(self, joints: np.ndarray, move: np.ndarray) -> bool:
-        """Whether one arm may make a straight `move` (n,) of any length, keeping half of `MARGIN`."""
-        end = joints + move
-        passes_a_limit = (end < np.minimum(self.arm.lower, joints)) | (
-            end > np.maximum(self.arm.upper, joints)
-        )
-        return not passes_a_limit.any() and _is_clear(
-            self._body, self._scene, self.arm.levers, self._roundness, joints, move
-        )
+        """Whether one arm may make a straight `move` (n,) of any length, keeping `PASSING_MARGIN`."""
+        return _allows(self._guarded, joints, move)
 
     def surroundings(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The clearances (arms, 2) from the table and from itself, and which way is out (arms, n).
@@ -55,107 +89,147 @@ class Guard:
         The latter is the slope of the least clearance along each joint, fading to zero at `CLOSE`.
         """
         joints = np.array(joints, float, order="C")
-        clearances, slopes = np.empty((len(joints), 2)), np.zeros_like(joints)
-        _survey(self._body, self._scene, joints, clearances, slopes)
+        clearances = np.empty((len(joints), 2))
+        slopes = np.zeros(joints.shape)
+        _survey(self._guarded, joints, clearances, slopes)
         return clearances, slopes
 
 
-@_kernel
-def _probe(body: tuple, scene: tuple, count: int) -> tuple:
-    """The arm and scene, with scratch space for one posture."""
-    return body, scene, (np.empty((1, count)), np.empty((1, count + 2, 3, 4)), np.empty((3, 1)))
+@kernel
+def _new_scratch(arm: _GuardedArm) -> _Scratch:
+    joint_count = len(arm.slides)
+    return _Scratch(np.empty(joint_count), new_frames(joint_count), new_placed_capsules(arm.collision_model))
 
 
-@_kernel
-def _clearance(probe: tuple, joints: np.ndarray, move: np.ndarray, share: float, horizon: float) -> float:
+@kernel
+def _measure(arm: _GuardedArm, scratch: _Scratch, horizon: float) -> tuple[float, float]:
+    """The arm's distances from the table and from itself, at `scratch.joints`."""
+    model = arm.collision_model
+    place_links(arm.origins, arm.slides, scratch.joints, scratch.frames)
+    place_capsules(model, scratch.frames, scratch.capsules)
+    table = from_table(model, scratch.capsules, TABLE_HEIGHT, horizon)
+    itself = from_itself(model, scratch.capsules, scratch.frames, horizon)
+    return table, itself
+
+
+@kernel
+def _clearance(
+    arm: _GuardedArm, scratch: _Scratch, joints: np.ndarray, move: np.ndarray, share: float, horizon: float
+) -> float:
     """The arm's least distance from the table and itself, at `joints + share * move`."""
-    (origins, slides, capsules, first, pairs, lifts, hulls), (tree, boxes), (posture, frames, out) = probe
     for j in range(len(joints)):
-        posture[0, j] = joints[j] + share * move[j]
-    place(origins, slides, posture, frames)
-    arm_clearance(frames, capsules, first, pairs, lifts, hulls, 0.0, tree, boxes, horizon, horizon, 0.0, out)
-    return min(out[1, 0], out[2, 0])
+        scratch.joints[j] = joints[j] + share * move[j]
+    table, itself = _measure(arm, scratch, horizon)
+    return min(table, itself)
 
 
-@_kernel
+@kernel
 def _free_travel(clearance: float, roundness: float) -> float:
-    """How far two round parts travel between this clearance and a touch in passing."""
-    return math.sqrt((roundness + max(clearance, MARGIN / 2)) ** 2 - roundness**2)
+    """How far two round parts travel between this clearance and a touch in passing, by Pythagoras."""
+    between_centres = roundness + max(clearance, PASSING_MARGIN)
+    return math.sqrt(between_centres**2 - roundness**2)
 
 
-@_kernel
+@kernel
 def _way_is_clear(
-    probe: tuple, joints: np.ndarray, move: np.ndarray, levers: np.ndarray, roundness: float, ends: tuple
+    arm: _GuardedArm, scratch: _Scratch, joints: np.ndarray, move: np.ndarray, before: float, after: float
 ) -> bool:
-    """Between two clear postures, whose clearances are `ends`, look often enough to miss no touch."""
-    travel = 0.0
+    """Between two clear postures, whose clearances are `before` and `after`, look often enough to miss no touch."""
+    travel = 0.0  # m, the most that any point of the arm moves
     for j in range(len(joints)):
-        travel += abs(move[j]) * levers[j]
-    least, done = min(ends[0], MARGIN / 2), _free_travel(ends[0], roundness)
-    while done < travel - _free_travel(ends[1], roundness):
-        done = min(done + _free_travel(0.0, roundness), travel)
-        clearance = _clearance(probe, joints, move, done / travel, HORIZON)
-        if clearance < least:
+        travel += abs(move[j]) * arm.levers[j]
+    required = min(before, PASSING_MARGIN)
+    cleared = _free_travel(before, arm.roundness)
+    while cleared < travel - _free_travel(after, arm.roundness):
+        # A look clears the way behind it as well as ahead, so it can lie beyond what is cleared.
+        look_at = min(cleared + _free_travel(0.0, arm.roundness), travel)
+        clearance = _clearance(arm, scratch, joints, move, look_at / travel, HORIZON)
+        if clearance < required:
             return False
-        done += _free_travel(clearance, roundness)
+        cleared = look_at + _free_travel(clearance, arm.roundness)
     return True
 
 
-@_kernel
-def _is_clear(
-    body: tuple, scene: tuple, levers: np.ndarray, roundness: float, joints: np.ndarray, move: np.ndarray
-) -> bool:
-    probe = _probe(body, scene, len(joints))
-    before = _clearance(probe, joints, move, 0.0, HORIZON)
-    after = _clearance(probe, joints, move, 1.0, HORIZON)
-    ends = (before, after)
-    return after >= min(before, MARGIN / 2) and _way_is_clear(probe, joints, move, levers, roundness, ends)
+@kernel
+def _allows(arm: _GuardedArm, joints: np.ndarray, move: np.ndarray) -> bool:
+    for j in range(len(joints)):
+        end = joints[j] + move[j]
+        # A joint that is beyond a limit may stay there, or come back.
+        if end < min(arm.lower[j], joints[j]) or end > max(arm.upper[j], joints[j]):
+            return False
+    scratch = _new_scratch(arm)
+    before = _clearance(arm, scratch, joints, move, 0.0, HORIZON)
+    after = _clearance(arm, scratch, joints, move, 1.0, HORIZON)
+    return after >= min(before, PASSING_MARGIN) and _way_is_clear(arm, scratch, joints, move, before, after)
 
 
-@_kernel
-def _trim(
-    body: tuple, scene: tuple, limits: np.ndarray, roundness: float, joints: np.ndarray, moves: np.ndarray
+@kernel
+def _trim_speeds(arm: _GuardedArm, joints: np.ndarray, speeds: np.ndarray) -> None:
+    """Cut `speeds` (arms, n) down to what is safe for one period from `joints` (arms, n)."""
+    joint_count = len(arm.slides)
+    scratch = _new_scratch(arm)
+    wanted = np.empty(joint_count)
+    move = np.empty(joint_count)
+    for index in range(len(joints)):
+        for j in range(joint_count):
+            wanted[j] = _move_within_limits(arm, j, joints[index, j], speeds[index, j])
+        _find_clear_move(arm, scratch, joints[index], wanted, move)
+        for j in range(joint_count):
+            speeds[index, j] = move[j] / arm.period
+
+
+@kernel
+def _move_within_limits(arm: _GuardedArm, joint: int, position: float, speed: float) -> float:
+    """A joint's move in one period, within its limits. One that is beyond a limit need not come back."""
+    to_lower = min(arm.lower[joint] - position, 0.0)
+    to_upper = max(arm.upper[joint] - position, 0.0)
+    longest = arm.max_speed[joint] * arm.period
+    return min(max(speed * arm.period, to_lower, -longest), to_upper, longest)
+
+
+@kernel
+def _find_clear_move(
+    arm: _GuardedArm, scratch: _Scratch, joints: np.ndarray, wanted: np.ndarray, move: np.ndarray
 ) -> None:
-    """`limits` has the rows: lowest and highest position, longest move, lever."""
-    count, levers = joints.shape[1], limits[3]
-    probe, wanted = _probe(body, scene, count), np.empty(count)
-    for b in range(len(joints)):
-        here, move = joints[b], moves[b]
-        for j in range(count):
-            low, high = min(limits[0, j] - here[j], 0.0), max(limits[1, j] - here[j], 0.0)
-            move[j] = min(max(move[j], low, -limits[2, j]), high, limits[2, j])
-        before = _clearance(probe, here, move, 0.0, HORIZON)
-        after = _clearance(probe, here, move, 1.0, HORIZON)
-        least = min(before, MARGIN)
-        if after >= least and _way_is_clear(probe, here, move, levers, roundness, (before, after)):
-            continue
-        for j in range(count):
-            wanted[j], move[j] = move[j], 0.0
-        after = before
-        for j in range(count):
+    """Fill `move` (n,) with those joints' parts of the `wanted` move that keep the arm clear."""
+    before = _clearance(arm, scratch, joints, wanted, 0.0, HORIZON)
+    after = _clearance(arm, scratch, joints, wanted, 1.0, HORIZON)
+    required = min(before, MARGIN)
+    if after >= required and _way_is_clear(arm, scratch, joints, wanted, before, after):
+        for j in range(len(move)):
             move[j] = wanted[j]
-            clearance = _clearance(probe, here, move, 1.0, 2 * MARGIN)
-            if clearance >= least:
-                after = clearance
-            else:
-                move[j] = 0.0
-        if not _way_is_clear(probe, here, move, levers, roundness, (before, after)):
-            for j in range(count):
-                move[j] = 0.0
+        return
+
+    # The whole move is blocked. Add its joints one by one, and keep those that leave the arm clear.
+    move.fill(0.0)
+    after = before
+    for j in range(len(move)):
+        move[j] = wanted[j]
+        clearance = _clearance(arm, scratch, joints, move, 1.0, 2 * MARGIN)
+        if clearance >= required:
+            after = clearance
+        else:
+            move[j] = 0.0
+    if not _way_is_clear(arm, scratch, joints, move, before, after):
+        move.fill(0.0)
 
 
-@_kernel
-def _survey(
-    body: tuple, scene: tuple, joints: np.ndarray, clearances: np.ndarray, slopes: np.ndarray
-) -> None:
-    count = joints.shape[1]
-    probe, directions, nudge = _probe(body, scene, count), np.eye(count), 1e-3
-    measured = probe[2][2]
-    for b in range(len(joints)):
-        least = _clearance(probe, joints[b], directions[0], 0.0, HORIZON)
-        clearances[b, 0], clearances[b, 1] = measured[1, 0], measured[2, 0]
+@kernel
+def _survey(arm: _GuardedArm, joints: np.ndarray, clearances: np.ndarray, slopes: np.ndarray) -> None:
+    """Fill `clearances` (arms, 2), and the rows of `slopes` (arms, n) for those arms that are `CLOSE`."""
+    joint_count = len(arm.slides)
+    scratch = _new_scratch(arm)
+    unit_moves = np.eye(joint_count)
+    for index in range(len(joints)):
+        for j in range(joint_count):
+            scratch.joints[j] = joints[index, j]
+        table, itself = _measure(arm, scratch, HORIZON)
+        clearances[index, _TABLE] = table
+        clearances[index, _ITSELF] = itself
+        least = min(table, itself)
         if least < CLOSE:
             fade = min((CLOSE - least) / (CLOSE - MARGIN), 1.0)
-            for j in range(count):
-                nudged = _clearance(probe, joints[b], directions[j], nudge, least + 2 * nudge)
-                slopes[b, j] = fade * (nudged - least) / nudge
+            horizon = least + 2 * _NUDGE  # a nudge gains little, and a short horizon is quick
+            for j in range(joint_count):
+                nudged = _clearance(arm, scratch, joints[index], unit_moves[j], _NUDGE, horizon)
+                slopes[index, j] = fade * (nudged - least) / _NUDGE

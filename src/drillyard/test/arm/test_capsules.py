@@ -6,7 +6,8 @@ import pytest
 from scipy.spatial import ConvexHull
 
 from drillyard.arm import load_arm
-from drillyard.arm.capsules import cover, enclose, outside
+from drillyard.arm.geometry.capsules import BOTH_ENDS, RADIUS, enclose, outside
+from drillyard.arm.geometry.covering import cover
 
 
 @pytest.mark.parametrize("sides", [(0.3, 0.1, 0.1), (0.2, 0.2, 0.001), (0.02, 0.02, 0.02)])
@@ -17,15 +18,20 @@ def test_cover_encloses_a_hull_and_stays_close_to_it(sides):
     hull = ConvexHull(points)
     surface = (rng.dirichlet([0.5] * 3, 200) @ points[hull.simplices]).reshape(-1, 3)
     assert outside(capsules, surface).min(axis=0).max() < 1e-9
-    ends = capsules[:, :6].reshape(-1, 3)
-    depths = -(ends @ hull.equations[:, :3].T + hull.equations[:, 3]).max(axis=1)
-    assert (capsules[:, 6].repeat(2) - depths).max() < 0.015
-    assert (outside(enclose(capsules)[None], ends)[0] + capsules[:, 6].repeat(2)).max() < 1e-9
+    ends = capsules[:, BOTH_ENDS].reshape(-1, 3)
+    radii = capsules[:, RADIUS].repeat(2)
+    normals = hull.equations[:, :-1]
+    offsets = hull.equations[:, -1]
+    depths = -(ends @ normals.T + offsets).max(axis=1)
+    assert (radii - depths).max() < 0.015
+    shell = enclose(capsules)
+    assert (outside(shell[None], ends)[0] + radii).max() < 1e-9
 
 
 def test_the_built_in_pandas_capsules_enclose_the_makers_meshes():
     urdf = next(file for file in metadata.files("example-robot-data") if file.name == "panda.urdf").locate()
-    built_in, model = load_arm("panda"), load_arm(urdf).spec().compile()
+    built_in = load_arm("panda")
+    model = load_arm(urdf).spec().compile()
     data = mujoco.MjData(model)
     for opening in (0, 0.02, 0.04):
         data.qpos = [*built_in.home, opening, opening]

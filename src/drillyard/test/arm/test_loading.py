@@ -42,8 +42,10 @@ def test_urdf_with_a_sliding_joint(tmp_path):
     assert arm.joint_names == ("turn", "push")
     assert arm.max_speed.tolist() == [1, 0.25]
     assert arm.max_torque.tolist() == [np.inf, 50]
-    assert arm.tool_pose([np.pi / 2, 0.1])[0] == pytest.approx([0, -0.5, 0.4])
-    assert arm.solve([0, -0.5, 0.4], [1, 0], match="position")[0] == pytest.approx([np.pi / 2, 0.1])
+    position, _ = arm.tool_pose([np.pi / 2, 0.1])
+    assert position == pytest.approx([0, -0.5, 0.4])
+    joints, _ = arm.solve([0, -0.5, 0.4], [1, 0], match="position")
+    assert joints == pytest.approx([np.pi / 2, 0.1])
     assert 0.06 < arm.clearance([0, 0], Obstacles(points=[[0.2, 0.1, 0.5]])).obstacles <= 0.08
     assert load(tmp_path, URDF, tool="boom").joint_names == ("turn",)
 
@@ -51,7 +53,8 @@ def test_urdf_with_a_sliding_joint(tmp_path):
 def test_mjcf_ends_before_the_fingers_and_encloses_their_travel(tmp_path):
     arm = load(tmp_path, MJCF)
     assert arm.joint_names == ("a", "b")
-    assert arm.tool_pose([np.pi / 2, 0])[0] == pytest.approx([0.3, 0, 0.2])
+    position, _ = arm.tool_pose([np.pi / 2, 0])
+    assert position == pytest.approx([0.3, 0, 0.2])
     assert arm.clearance([0, 0], Obstacles(points=[[0, -0.1, 0.5]])).obstacles < 0
 
 

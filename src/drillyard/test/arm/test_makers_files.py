@@ -74,9 +74,13 @@ def model(tmp_path):
 
 def test_xacro_with_packages_includes_arguments_and_yaml(model):
     arm = load_arm(f"{model} type:=m5 prefix:=left_")
-    assert (arm.name, arm.joint_names, arm.tool_name) == ("maker", ("left_a", "left_b"), "left_b_link")
-    assert arm.tool_pose([0, 0])[0] == pytest.approx([0, 0, 0.75])
-    assert (arm.endless.tolist(), arm.upper[1]) == ([True, False], pytest.approx(np.pi / 2))
+    assert arm.name == "maker"
+    assert arm.joint_names == ("left_a", "left_b")
+    assert arm.tool_name == "left_b_link"
+    position, _ = arm.tool_pose([0, 0])
+    assert position == pytest.approx([0, 0, 0.75])
+    assert arm.endless.tolist() == [True, False]
+    assert arm.upper[1] == pytest.approx(np.pi / 2)
 
 
 @pytest.mark.parametrize(
@@ -180,7 +184,9 @@ def test_built_in_limits():
     assert panda.acceleration_limits.tolist() == [15, 7.5, 10, 12.5, 15, 20, 20]
     assert (panda.jerk_limits == 500 * panda.acceleration_limits).all()
     zu7 = load_arm("zu7")
-    assert (zu7.acceleration_limits[0], zu7.jerk_limits[0], "default" in zu7.limits_source) == (2, 100, True)
+    assert zu7.acceleration_limits[0] == 2
+    assert zu7.jerk_limits[0] == 100
+    assert "default" in zu7.limits_source
 
 
 def test_limits_come_from_this_arms_moveit_package_and_no_other(model, tmp_path):
@@ -195,7 +201,8 @@ def test_limits_come_from_this_arms_moveit_package_and_no_other(model, tmp_path)
             package / "config/joint_limits.yaml", limits_yaml(max_acceleration=acceleration, max_velocity=2)
         )
     arm = load_arm(f"{model} type:=m5 prefix:=left_")
-    assert (arm.acceleration_limits.tolist(), arm.max_speed.tolist()) == ([5, 5], [2, 2])
+    assert arm.acceleration_limits.tolist() == [5, 5]
+    assert arm.max_speed.tolist() == [2, 2]
     assert "maker_m5_moveit_config" in arm.limits_source
 
 
@@ -203,7 +210,9 @@ def test_a_named_file_narrows_speeds_and_positions_and_heeds_its_switches(model,
     limits = {"max_velocity": 9, "max_position": "!degrees 45", "max_jerk": "1e3", "max_acceleration": 50}
     file = write(tmp_path / "mine.yaml", limits_yaml(**limits, has_acceleration_limits=False))
     arm = load_arm(f"{model} type:=m5", joint_limits=file)
-    assert (arm.max_speed[1], arm.acceleration_limits[1], arm.jerk_limits[1]) == (3, 2, 1000)
+    assert arm.max_speed[1] == 3
+    assert arm.acceleration_limits[1] == 2
+    assert arm.jerk_limits[1] == 1000
     assert arm.upper == pytest.approx([np.pi / 4] * 2)
     for text, message in [
         (limits_yaml("a"), "no entry for b"),
@@ -216,7 +225,8 @@ def test_a_named_file_narrows_speeds_and_positions_and_heeds_its_switches(model,
 def test_an_endless_joint_may_stand_anywhere(model):
     arm = load_arm(f"{model} type:=m5").around([7, 7])
     assert arm.upper == pytest.approx([7 + 2 * np.pi, np.pi / 2])
-    joints, _ = arm.solve(arm.tool_pose([7.2, 0.3])[0], [7, 0], match="position")
+    position, _ = arm.tool_pose([7.2, 0.3])
+    joints, _ = arm.solve(position, [7, 0], match="position")
     assert joints[0] == pytest.approx(7.2, abs=1e-4)
 
 
@@ -275,8 +285,10 @@ def test_the_gathered_files_give_the_same_arm_anywhere(model, tmp_path):
     for number, robot in enumerate([f"{model} type:=m5", scene]):
         files = arm_files(robot, joint_limits=limits)
         copy, *_ = [write(tmp_path / f"copy{number}" / name, content) for name, content in files.items()]
-        original, kept = load_arm(robot, joint_limits=limits), load_arm(copy)
+        original = load_arm(robot, joint_limits=limits)
+        kept = load_arm(copy)
         assert arm_files(copy) == files
-        for field in ("name", "capsules", "origins", "home", "max_speed", "acceleration_limits"):
+        for field in ("name", "origins", "home", "max_speed", "acceleration_limits"):
             assert np.all(getattr(original, field) == getattr(kept, field))
+        assert np.array_equal(original.collision_model.capsules, kept.collision_model.capsules)
         assert kept.spec().compile().nmesh == 1

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from drillyard.arm import BUILT_IN, Obstacles, load_arm
+from drillyard.arm.geometry.frames import X_AXIS, Y_AXIS, Z_AXIS
 from drillyard.arm.model import POINTING_DOWN, REACHED
 from drillyard.core.errors import InputError
 
@@ -13,7 +14,9 @@ def test_kinematics_agree_with_mujoco(name):
     model = arm.spec().compile()
     data = mujoco.MjData(model)
     joints = arm.random_joints(np.random.default_rng(0), 20)
-    for data.qpos, position, rotation in zip(joints, *arm.tool_pose(joints), strict=True):
+    positions, rotations = arm.tool_pose(joints)
+    for posture, position, rotation in zip(joints, positions, rotations, strict=True):
+        data.qpos = posture
         mujoco.mj_kinematics(model, data)
         assert position == pytest.approx(data.site(arm.tool_site).xpos)
         assert rotation.ravel() == pytest.approx(data.site(arm.tool_site).xmat)
@@ -29,14 +32,16 @@ def test_kinematics_agree_with_mujoco(name):
 )
 def test_tool_at_zero_follows_from_the_makers_dimensions(name, position):
     arm = load_arm(name)
-    assert arm.tool_pose(np.zeros(arm.dof))[0] == pytest.approx(position)
+    at_zero, _ = arm.tool_pose(np.zeros(arm.dof))
+    assert at_zero == pytest.approx(position)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_home_is_clear_and_points_down(name):
     arm = load_arm(name)
     assert arm.clearance(arm.home).least > 0.02
-    assert arm.tool_pose(arm.home)[1][:, 2] == pytest.approx([0, 0, -1], abs=0.01)
+    _, rotation = arm.tool_pose(arm.home)
+    assert rotation[:, Z_AXIS] == pytest.approx([0, 0, -1], abs=0.01)
 
 
 @pytest.mark.parametrize(("name", "match"), [("panda", "pose"), ("zu7", "position"), ("youbot", "axis")])
@@ -50,7 +55,7 @@ def test_solve_reaches_poses_within_limits(name, match):
     assert ((arm.lower <= joints) & (joints <= arm.upper)).all()
     reached, turned = arm.tool_pose(joints[found])
     assert reached == pytest.approx(positions[found], abs=REACHED)
-    columns = {"pose": [0, 1, 2], "axis": [2], "position": []}[match]
+    columns = {"pose": [X_AXIS, Y_AXIS, Z_AXIS], "axis": [Z_AXIS], "position": []}[match]
     assert turned[..., columns] == pytest.approx(rotations[found][..., columns], abs=1e-4)
 
 
@@ -76,8 +81,9 @@ def test_follow_is_continuous_and_pushes_move_only_the_elbow():
     assert misses.max() < REACHED
     assert np.abs(np.diff(pushed, axis=0)).max() < 0.02
     assert np.abs(pushed - plain).max() > 0.2
-    assert arm.tool_pose(pushed)[0] == pytest.approx(line, abs=1e-6)
-    assert arm.tool_pose(pushed)[1][-1] == pytest.approx(POINTING_DOWN, abs=1e-5)
+    positions, rotations = arm.tool_pose(pushed)
+    assert positions == pytest.approx(line, abs=1e-6)
+    assert rotations[-1] == pytest.approx(POINTING_DOWN, abs=1e-5)
 
 
 def test_clearance_agrees_with_mujoco():
@@ -94,9 +100,10 @@ def test_clearance_agrees_with_mujoco():
         geoms = np.flatnonzero(model.geom_bodyid >= model.body(first_body).id)
         return min(mujoco.mj_geomDistance(model, data, geom, model.geom(name).id, 9, None) for geom in geoms)
 
-    for data.qpos in arm.random_joints(np.random.default_rng(2), 50):
+    for posture in arm.random_joints(np.random.default_rng(2), 50):
+        data.qpos = posture
         mujoco.mj_kinematics(model, data)
-        found = arm.clearance(data.qpos, Obstacles(spheres=[[0.3, 0, 0.6, 0.05]]), table=-0.1)
+        found = arm.clearance(posture, Obstacles(spheres=[[0.3, 0, 0.6, 0.05]]), table=-0.1)
         assert found.obstacles == pytest.approx(least("ball", "panda_link1"))
         assert found.table == pytest.approx(least("table", "panda_link2"))
 
@@ -110,14 +117,18 @@ def test_horizon_only_caps_distances():
     arm = load_arm("panda")
     joints = arm.random_joints(np.random.default_rng(3), 300).reshape(3, 100, 7)
     obstacles = Obstacles(points=np.random.default_rng(3).uniform(-1, 1, (100, 3)))
-    whole, capped = arm.clearance(joints, obstacles), arm.clearance(joints, obstacles, horizon=0.05)
+    whole = arm.clearance(joints, obstacles)
+    capped = arm.clearance(joints, obstacles, horizon=0.05)
     assert np.minimum(whole, 0.05) == pytest.approx(np.array(capped))
 
 
 def test_swept_clearance_finds_what_lies_between_samples():
     arm = load_arm("panda")
-    left, right = arm.home + np.eye(7)[0], arm.home - np.eye(7)[0]
-    obstacles = Obstacles(points=[arm.tool_pose(arm.home)[0] - [0, 0, 0.03]])
+    turn_of_base = np.eye(7)[0]
+    left = arm.home + turn_of_base
+    right = arm.home - turn_of_base
+    tool_at_home, _ = arm.tool_pose(arm.home)
+    obstacles = Obstacles(points=[tool_at_home - [0, 0, 0.03]])
     assert arm.clearance([left, right], obstacles).obstacles.min() > 0.1
     dense = arm.clearance(np.linspace(left, right, 5000), obstacles).obstacles.min()
     assert dense - 0.0011 < arm.swept_clearance(left, right, obstacles).obstacles <= dense < 0.02

@@ -4,6 +4,7 @@ import trimesh
 from scipy.spatial import KDTree
 
 from drillyard.arm import Obstacles
+from drillyard.arm.geometry.ball_tree import BALL_RADIUS
 from drillyard.arm.surfaces import Mesh
 from drillyard.core.errors import InputError
 
@@ -27,9 +28,11 @@ def test_segments_agree_with_dense_points():
 
 def test_thinning_never_overstates_a_distance():
     rng = np.random.default_rng(1)
-    points, probes = rng.normal(0, 0.02, (50_000, 3)), rng.normal(0, 0.1, (500, 3))
+    points = rng.normal(0, 0.02, (50_000, 3))
+    probes = rng.normal(0, 0.1, (500, 3))
     obstacles = Obstacles(points=np.vstack([points, points]), grain=0.005)
-    lost = KDTree(points).query(probes)[0] - obstacles.distance(probes)
+    exact, _ = KDTree(points).query(probes)
+    lost = exact - obstacles.distance(probes)
     assert len(obstacles.balls) < len(points) / 4
     assert lost.min() > -1e-12
     assert lost.max() <= 0.01
@@ -45,10 +48,8 @@ def test_bad_obstacles_are_refused(bad):
 
 def test_distance_from_a_thinned_cloud_does_not_vary_with_the_horizon():
     rng = np.random.default_rng(0)
-    obstacles, probes = (
-        Obstacles(points=rng.uniform(0, 1, (3000, 3)), grain=0.1),
-        rng.uniform(-0.3, 0, (500, 3)),
-    )
+    obstacles = Obstacles(points=rng.uniform(0, 1, (3000, 3)), grain=0.1)
+    probes = rng.uniform(-0.3, 0, (500, 3))
     assert obstacles.distance(probes, horizon=0.2) == pytest.approx(obstacles.distance(probes).clip(max=0.2))
 
 
@@ -58,18 +59,19 @@ def test_a_meshs_balls_cover_its_faces_closely():
     triangles[0] = 0.01  # A point,
     triangles[1, 2] = triangles[1, 1]  # and a line.
     for triangle in triangles:
-        mesh = Mesh.covered([triangle], 0.004, [0, 0, 0], 10)
+        mesh = Mesh.covered([triangle], grain=0.004, centre=[0, 0, 0], reach=10)
         on_face = rng.dirichlet([0.3] * 3, 300) @ triangle
         assert Obstacles(meshes=[mesh], grain=0).distance(on_face).max() <= 1e-12
-        nearest = trimesh.triangles.closest_point(
-            np.tile(triangle, (len(mesh.balls), 1, 1)), mesh.balls[:, :3]
-        )
-        assert np.nan_to_num(np.linalg.norm(nearest - mesh.balls[:, :3], axis=1)).max() <= 0.004
-        assert mesh.balls[:, 3].max() <= 0.004
+        centres = mesh.balls[:, :BALL_RADIUS]
+        nearest = trimesh.triangles.closest_point(np.tile(triangle, (len(centres), 1, 1)), centres)
+        assert np.nan_to_num(np.linalg.norm(nearest - centres, axis=1)).max() <= 0.004
+        assert mesh.balls[:, BALL_RADIUS].max() <= 0.004
 
 
 def test_only_the_part_of_a_vast_floor_that_is_in_reach_is_covered():
-    floor = Mesh.covered([[[-900, -900, 0], [900, -900, 0], [0, 900, 0]]], 0.004, [3, 2, 0.1], 0.5)
+    floor = Mesh.covered(
+        [[[-900, -900, 0], [900, -900, 0], [0, 900, 0]]], grain=0.004, centre=[3, 2, 0.1], reach=0.5
+    )
     assert len(floor.balls) < 40_000
     assert Obstacles(meshes=[floor]).distance([3.4, 2, 0.1]) == pytest.approx(0.098, abs=0.003)
 
@@ -82,6 +84,6 @@ def test_the_inside_of_a_mesh_does_not_depend_on_how_its_faces_are_turned():
         (ring, [1, 0, 0], [0, 0, 0]),
         ([*cube, *cube + 0.2], [0, 0, 0], [1, 0, 0]),
     ):
-        obstacles = Obstacles(meshes=[Mesh.covered(triangles, 0.1, [0, 0, 0], 2)])
+        obstacles = Obstacles(meshes=[Mesh.covered(triangles, grain=0.1, centre=[0, 0, 0], reach=2)])
         assert obstacles.meshes_enclose(inside)
         assert not obstacles.meshes_enclose(outside)

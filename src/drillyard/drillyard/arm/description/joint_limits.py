@@ -25,7 +25,9 @@ SWITCHES = {
 }
 _PLACES_IN_A_PACKAGE = (f"config/*{FILE_NAME}", f"config/*/*{FILE_NAME}")
 # Universal Robots writes angles with xacro's tags.
-_ANGLE = re.compile(rb"!(degrees|radians)\s+([-+.\deE]+)")
+_ANGLE = re.compile(rb"!(?P<unit>degrees|radians)\s+(?P<value>[-+.\deE]+)")
+# These tell no arm from another.
+_COMMON_WORDS = {"config", "joint", "limits", "yaml", "description"}
 
 LimitsByJoint = dict[str, dict[str, float]]
 
@@ -38,16 +40,18 @@ class StatedLimits(NamedTuple):
 
     def as_yaml(self) -> bytes:
         """One file that says the same."""
-        joints = {
-            name: {SWITCHES[key]: True for key in limits} | limits for name, limits in self.by_joint.items()
-        }
+        joints = {}
+        for name, limits in self.by_joint.items():
+            switches = {SWITCHES[key]: True for key in limits}
+            joints[name] = switches | limits
         return yaml.safe_dump({"joint_limits": joints}, sort_keys=False).encode()
 
 
 def named_limits(path: Path, joints: Sequence[str]) -> StatedLimits:
     """The limits in a file that the user chose, which must be for this arm."""
     found = _read(path, joints)
-    if missing := [name for name in joints if name not in found]:
+    missing = [name for name in joints if name not in found]
+    if missing:
         raise InputError(
             f"{path} has no entry for {', '.join(missing)}; expected MoveIt's form, "
             f"such as joint_limits: {{{missing[0]}: {{has_acceleration_limits: true, max_acceleration: 5}}}}"
@@ -63,43 +67,55 @@ def nearby_limits(packages: Packages, joints: Sequence[str], hints: Iterable[str
     `hints` and more. Of the rest, the tightest limits count.
     """
     beside = packages.folder / FILE_NAME
-    if beside.is_file() and (found := _read(beside, joints)):
+    found = _read(beside, joints) if beside.is_file() else {}
+    if found:
         return _tightest({beside: found}, joints)
-    folders = sorted(package.folder for package in packages.used) or [packages.folder, packages.folder.parent]
-    files = _best_files(folders, joints, hints)
-    if used := {package.name for package in packages.used}:
-        moveit = [
-            package.folder
-            for package in packages.by_name.values()
-            if "moveit" in package.name and package.dependencies & used
-        ]
-        files |= _best_files(moveit, joints, hints)
+    folders = sorted(package.folder for package in packages.used)
+    if not folders:  # the model is in no package, but may be laid out as one
+        folders = [packages.folder, packages.folder.parent]
+    files = _best_files(folders, joints, hints) | _best_files(_moveit_folders(packages), joints, hints)
     return _tightest(files, joints)
+
+
+def _moveit_folders(packages: Packages) -> list[Path]:
+    """Those of the MoveIt packages that depend on a package which the model uses."""
+    used = {package.name for package in packages.used}
+    if not used:  # spare the search of the disk
+        return []
+    return [
+        package.folder
+        for package in packages.by_name.values()
+        if "moveit" in package.name and package.dependencies & used
+    ]
 
 
 def _best_files(
     folders: list[Path], joints: Sequence[str], hints: Iterable[str]
 ) -> dict[Path, LimitsByJoint]:
-    wanted = _words(" ".join(hints))
-    matches = {
-        path: wanted & _words(str(path.relative_to(folder.parent)))
-        for folder in folders
-        for place in _PLACES_IN_A_PACKAGE
-        for path in sorted(folder.glob(place))
-    }
+    """The files in `folders` that name all `joints`, less those whose paths fit `hints` worse than another's."""
+    wanted_words = _words(" ".join(hints))
+    matched_words = {}
+    for folder in folders:
+        for place in _PLACES_IN_A_PACKAGE:
+            for path in sorted(folder.glob(place)):
+                matched_words[path] = wanted_words & _words(str(path.relative_to(folder.parent)))
     best: dict[Path, LimitsByJoint] = {}
-    for path in sorted(matches, key=lambda path: len(matches[path]), reverse=True):
-        is_outdone = any(matches[path] < matches[other] for other in best)
-        if not is_outdone and len(found := _read(path, joints)) == len(joints):
+    for path in sorted(matched_words, key=lambda path: len(matched_words[path]), reverse=True):
+        is_outdone = any(matched_words[path] < matched_words[other] for other in best)  # a proper subset
+        if is_outdone:
+            continue
+        found = _read(path, joints)
+        if len(found) == len(joints):
             best[path] = found
     return best
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall("[a-z0-9]+", text.lower())) - {"config", "joint", "limits", "yaml", "description"}
+    return set(re.findall("[a-z0-9]+", text.lower())) - _COMMON_WORDS
 
 
 def _tightest(files: dict[Path, LimitsByJoint], joints: Sequence[str]) -> StatedLimits:
+    """For each joint and key, the limit among `files` that allows least."""
     by_joint: LimitsByJoint = {name: {} for name in joints}
     sources = []
     for path, found in files.items():
@@ -119,17 +135,23 @@ def _read(path: Path, joints: Sequence[str]) -> LimitsByJoint:
     found = {}
     for joint in joints:
         names = [name for name in map(str, entries) if joint.endswith(name)]
-        if names and isinstance(entry := entries.get(max(names, key=len)), dict):
+        if not names:
+            continue
+        entry = entries.get(max(names, key=len))
+        if isinstance(entry, dict):
             found[joint] = _limits(entry, f"{path}: {joint}")
     return found
 
 
 def _in_radians(angle: re.Match[bytes]) -> bytes:
+    """A tagged angle as a plain number. One that is no number is left for the YAML parser to refuse."""
     try:
-        value = float(angle[2])
+        value = float(angle["value"])
     except ValueError:
-        return angle[0]
-    return b"%.17e" % (math.radians(value) if angle[1] == b"degrees" else value)
+        return angle.group()
+    if angle["unit"] == b"degrees":
+        value = math.radians(value)
+    return b"%.17e" % value
 
 
 def _entries(content: Any) -> dict:
@@ -138,13 +160,19 @@ def _entries(content: Any) -> dict:
         return {}
     if isinstance(content.get("joint_limits"), dict):
         return content["joint_limits"]
-    return next(filter(None, map(_entries, content.values())), {})
+    for value in content.values():
+        entries = _entries(value)
+        if entries:
+            return entries
+    return {}
 
 
 def _limits(entry: dict, place: str) -> dict[str, float]:
+    """The limits in one joint's `entry` that are switched on. `place` names the entry in an error."""
     limits = {}
     for key, switch in SWITCHES.items():
-        if key not in entry or str(entry.get(switch)).lower() == "false":
+        is_switched_off = str(entry.get(switch)).lower() == "false"
+        if key not in entry or is_switched_off:
             continue
         try:
             value = float(str(entry[key]))

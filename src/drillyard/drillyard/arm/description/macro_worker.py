@@ -30,8 +30,10 @@ METHODS = {
     tuple: ["count", "index"],
     dict: ["copy", "get", "items", "keys", "pop", "setdefault", "update", "values"],
 }
-MAX_MESSAGE = 600
-_LOOK_UP = "__attribute"
+MAX_MESSAGE = 600  # characters
+_OUT_OF_MEMORY_STATUS = 2
+_LOOK_UP = "__attribute"  # the name under which an expression calls `attribute`
+# As in "{0.name}" and "{0[key]}", with which `str.format` would look attributes up for us.
 _FIELD_WITH_ATTRIBUTE = re.compile(r"\{[^{}:]*[.\[]")
 
 
@@ -58,7 +60,9 @@ class GuardAttributes(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if not isinstance(node.ctx, ast.Load):
             raise ValueError(f"an expression may not set .{node.attr}")
-        return ast.Call(ast.Name(_LOOK_UP, ast.Load()), [self.visit(node.value), ast.Constant(node.attr)], [])
+        owner = self.visit(node.value)
+        name = ast.Constant(node.attr)
+        return ast.Call(func=ast.Name(_LOOK_UP, ast.Load()), args=[owner, name], keywords=[])
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id.startswith("__"):
@@ -68,6 +72,7 @@ class GuardAttributes(ast.NodeTransformer):
 
 @functools.cache
 def compiled(expression: str) -> CodeType:
+    """The expression's code, with its attributes guarded."""
     tree = GuardAttributes().visit(ast.parse(expression.strip(), mode="eval"))
     return compile(ast.fix_missing_locations(tree), "<expression>", "eval")
 
@@ -90,7 +95,9 @@ def confine(packages: dict[str, str]) -> None:
 
     def refuse_special_files(event: str, details: tuple) -> None:
         # Reading a pipe or a device might never end.
-        path = details[0] if event == "open" else None
+        if event != "open":
+            return
+        path = details[0]
         if isinstance(path, str) and os.path.exists(path) and not Path(path).is_file():  # noqa: PTH110
             raise ValueError(f"{path} is not a file")
 
@@ -99,9 +106,10 @@ def confine(packages: dict[str, str]) -> None:
     substitution_args.eval = evaluate
     substitution_args._eval_find = find
     substitution_args._eval_dict["find"] = find
+    # `evaluate` replaces the built-in functions, so the few that xacro allows become plain symbols.
     substitution_args._eval_dict.update(substitution_args._eval_dict.pop("__builtins__"))
     python = xacro._global_symbols["python"]
-    dict.pop(python, "vars", None)
+    dict.pop(python, "vars", None)  # it would give any object's attributes
     python.update(type=lambda value: type(value))  # with three arguments it would make classes
     sys.addaudithook(refuse_special_files)
 
@@ -131,14 +139,16 @@ def expand(file: str, arguments: dict[str, str]) -> bytes:
         document = xacro.parse(None, file)
         # Makers often leave the robot's name to an argument, which we have no need to ask for.
         root = document.documentElement
-        if needed := re.findall(r"\$\(arg (\w+)\)", root.getAttribute("name")):
-            values.known.update(needed)
+        naming_arguments = re.findall(r"\$\(arg (\w+)\)", root.getAttribute("name"))
+        if naming_arguments:
+            values.known.update(naming_arguments)
             root.setAttribute("name", "robot")
         with contextlib.redirect_stderr(io.StringIO()):  # warnings of deprecated spellings are for the maker
             xacro.process_doc(document, mappings=values)
     except Exception as error:
         raise ValueError(explain(error, values)) from None
-    if unused := sorted(set(arguments) - values.known):
+    unused = sorted(set(arguments) - values.known)
+    if unused:
         choices = ", ".join(sorted(values.known)) or "none"
         raise ValueError(f"it has no argument {unused[0]!r}; it has {choices}")
     return document.toxml(encoding="utf-8")
@@ -147,7 +157,7 @@ def expand(file: str, arguments: dict[str, str]) -> bytes:
 def explain(error: BaseException, arguments: ArgumentValues) -> str:
     """One line. Makers leave an argument such as the arm's type without a usable default."""
     cause = error
-    while getattr(cause, "exc", None):
+    while getattr(cause, "exc", None):  # xacro wraps an error at each level
         cause = cause.exc  # type: ignore[attr-defined]
     if isinstance(cause, MemoryError):
         raise cause
@@ -159,23 +169,29 @@ def explain(error: BaseException, arguments: ArgumentValues) -> str:
     problem = " ".join(problem.split())[:MAX_MESSAGE]
     if not arguments.known:
         return problem
-    plain = [name for name in sorted(arguments.known) if "/" not in arguments.get(name, "")]
-    now = " ".join(f"{name}:={arguments.get(name, '')}" for name in plain)[:MAX_MESSAGE]
-    return f"{problem}. Check its arguments, which follow the file's name; they are now {now}"
+    not_paths = [name for name in sorted(arguments.known) if "/" not in arguments.get(name, "")]
+    values = " ".join(f"{name}:={arguments.get(name, '')}" for name in not_paths)[:MAX_MESSAGE]
+    return f"{problem}. Check its arguments, which follow the file's name; they are now {values}"
+
+
+def set_limit(kind: int, most: int) -> None:
+    """The hard limit too, so that it cannot be raised again."""
+    resource.setrlimit(kind, (most, most))
 
 
 def main() -> None:
+    """Read an order as JSON on standard input. Write the XML to standard output, or one line to standard error."""
     order = json.load(sys.stdin)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_CPU, (order["cpu_seconds"],) * 2)
-    resource.setrlimit(resource.RLIMIT_AS, (order["memory"],) * 2)
+    set_limit(resource.RLIMIT_CORE, 0)
+    set_limit(resource.RLIMIT_CPU, order["cpu_seconds"])
+    set_limit(resource.RLIMIT_AS, order["memory"])
     confine(order["packages"])
     try:
         sys.stdout.buffer.write(expand(order["file"], order["arguments"]))
     except ValueError as error:
         sys.exit(str(error))
     except MemoryError:
-        sys.exit(2)  # with no message, which the caller reads as a limit
+        sys.exit(_OUT_OF_MEMORY_STATUS)  # with no message, which the caller reads as a limit
 
 
 if __name__ == "__main__":

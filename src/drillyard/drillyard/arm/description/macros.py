@@ -33,7 +33,7 @@ def expand_xacro(path: Path, arguments: Mapping[str, str], packages: Packages, m
     )
     try:
         worker = subprocess.run(
-            [sys.executable, "-S", str(_WORKER)],
+            [sys.executable, "-S", str(_WORKER)],  # -S runs no .pth files
             input=json.dumps(order).encode(),
             capture_output=True,
             timeout=MAX_SECONDS,
@@ -43,7 +43,10 @@ def expand_xacro(path: Path, arguments: Mapping[str, str], packages: Packages, m
         raise too_much from None
     if worker.returncode:
         complaints = worker.stderr.decode(errors="replace").strip().splitlines()
-        raise InputError(complaints[-1]) if worker.returncode > 0 and complaints else too_much
+        was_killed = worker.returncode < 0
+        if was_killed or not complaints:
+            raise too_much
+        raise InputError(complaints[-1])
     if len(worker.stdout) > max_megabytes * MEGABYTE:
         raise InputError(f"it expands to more than the limit of {max_megabytes} MB")
     return worker.stdout

@@ -17,8 +17,10 @@ CONVERTED = (".stl", ".dae", ".ply", ".glb", ".off")
 _READ_BY_MUJOCO = (".obj", ".msh")
 _MUJOCO_MAX_STL_FACES = 200_000
 _STL_HEADER_BYTES = 84
+_STL_FACE_COUNT = slice(80, 84)  # where a binary file's header holds it
 _STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
-_MAX_STEM = 60
+_MAX_STEM = 60  # characters
+_NUMBER_OR_ODD_CHARACTER = re.compile(r"^\d+_|[^\w-]", re.ASCII)
 _LEAST_THICKNESS = 1e-4  # as a share of a mesh's size; MuJoCo refuses a flat one
 
 
@@ -52,7 +54,7 @@ class Assets:
 
     def add_content(self, content: bytes, path: Path) -> str:
         """Its name is numbered, in a way that stays the same when the gathered files are read again."""
-        stem = re.sub(r"^\d+_|[^\w-]", "", path.stem, flags=re.ASCII)[:_MAX_STEM]
+        stem = _NUMBER_OR_ODD_CHARACTER.sub("", path.stem)[:_MAX_STEM]
         name = f"{len(self.files) + 1}_{stem}{path.suffix.lower()}"
         self.files[name] = content
         return name
@@ -68,11 +70,9 @@ class Assets:
 
 def _mujoco_reads_stl(content: bytes) -> bool:
     """It must be binary, not too fine, and not flat."""
-    count = int.from_bytes(content[_STL_HEADER_BYTES - 4 : _STL_HEADER_BYTES], "little")
-    if (
-        not 0 < count <= _MUJOCO_MAX_STL_FACES
-        or len(content) != _STL_HEADER_BYTES + count * _STL_FACE.itemsize
-    ):
+    face_count = int.from_bytes(content[_STL_FACE_COUNT], "little")
+    is_binary = len(content) == _STL_HEADER_BYTES + face_count * _STL_FACE.itemsize
+    if not is_binary or not 0 < face_count <= _MUJOCO_MAX_STL_FACES:
         return False
     corners = np.frombuffer(content, _STL_FACE, offset=_STL_HEADER_BYTES)["corners"].reshape(-1, 3)
     return bool(np.isfinite(corners).all()) and not len(_thin_directions(corners))
@@ -81,7 +81,8 @@ def _mujoco_reads_stl(content: bytes) -> bool:
 def _thin_directions(points: np.ndarray) -> np.ndarray:
     """Steps (count, 3) across each direction in which the points have next to no extent."""
     centred = points - points.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1].T
+    _, eigenvectors = np.linalg.eigh(centred.T @ centred)
+    axes = eigenvectors.T  # the principal ones
     sizes = np.ptp(centred @ axes.T, axis=0)
     thickness = _LEAST_THICKNESS * sizes.max()
     return thickness * axes[sizes <= thickness]
@@ -97,9 +98,11 @@ def _hull_as_stl(content: bytes, path: Path) -> bytes:
     for step in _thin_directions(points):
         points = np.vstack([points - step, points + step])
     hull = ConvexHull(points)
+    # STL wants each face's corners anticlockwise as seen from outside, and Qhull gives them in any order.
     corners = points[hull.simplices]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    faces_inwards = (normals * hull.equations[:, :3]).sum(axis=1, keepdims=True) < 0
+    outward_normals = hull.equations[:, :-1]
+    faces_inwards = (normals * outward_normals).sum(axis=1, keepdims=True) < 0
     faces = np.where(faces_inwards, hull.simplices[:, ::-1], hull.simplices)
     return trimesh.exchange.stl.export_stl(trimesh.Trimesh(points, faces, process=False))
 
@@ -113,7 +116,8 @@ def _vertices(content: bytes, path: Path) -> np.ndarray:
         if kind == "dae":
             points = collada_triangles(content).reshape(-1, 3)
         else:
-            points = trimesh.load(io.BytesIO(content), kind, force="mesh", process=False).vertices  # type: ignore[attr-defined]
+            mesh = trimesh.load(io.BytesIO(content), kind, force="mesh", process=False)
+            points = mesh.vertices  # type: ignore[attr-defined]
     except Exception as error:  # the readers have no error type of their own
         raise InputError(f"the mesh {path} is not a whole {kind.upper()} file: {error}") from None
     if len(points) < 3 or not np.isfinite(points).all() or not np.ptp(points, axis=0).any():
@@ -128,10 +132,17 @@ def collada_triangles(content: bytes) -> np.ndarray:
     _require_few_nodes(ElementTree.fromstring(content))
     harmless = [collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]  # such as lost textures
     document = collada.Collada(io.BytesIO(content), ignore=harmless)
-    parts = [part for geometry in document.scene.objects("geometry") for part in geometry.primitives()]
-    surfaces = [part.triangleset() if hasattr(part, "triangleset") else part for part in parts if len(part)]
-    faces = [part.vertex[part.vertex_index] for part in surfaces if part.vertex_index.shape[1:] == (3,)]
-    return np.vstack([np.empty((0, 3, 3)), *faces]) * (document.assetInfo.unitmeter or 1)
+    faces = [np.empty((0, 3, 3))]
+    for geometry in document.scene.objects("geometry"):
+        for part in geometry.primitives():
+            if not len(part):
+                continue
+            surface = part.triangleset() if hasattr(part, "triangleset") else part  # polygons are cut up
+            has_triangles = surface.vertex_index.shape[1:] == (3,)  # and not lines
+            if has_triangles:
+                faces.append(surface.vertex[surface.vertex_index])
+    metres_per_unit = document.assetInfo.unitmeter or 1
+    return np.vstack(faces) * metres_per_unit
 
 
 def _require_few_nodes(root: ElementTree.Element) -> None:
@@ -142,6 +153,7 @@ def _require_few_nodes(root: ElementTree.Element) -> None:
         if not pending:
             return
         node = pending.pop()
-        addresses = (entry.get("url", "") for entry in node.iterfind("{*}instance_node"))
-        pending += [*node.iterfind("{*}node"), *(nodes[address] for address in addresses if address in nodes)]
+        pending += node.findall("{*}node")
+        addresses = [instance.get("url", "") for instance in node.iterfind("{*}instance_node")]
+        pending += [nodes[address] for address in addresses if address in nodes]
     raise ValueError(f"it has more than the limit of {MAX_COLLADA_NODES:,} nodes")

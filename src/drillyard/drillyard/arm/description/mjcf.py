@@ -16,23 +16,29 @@ def gather_mjcf(root: ElementTree.Element, folder: Path, assets: Assets, depth: 
     if depth > MAX_ATTACHED_DEPTH:
         raise InputError(f"models are attached deeper than the limit of {MAX_ATTACHED_DEPTH} levels")
     homes = _write_out_includes(root, folder, assets)
-    options = {
-        name: compiler.attrib.pop(name)
-        for compiler in root.findall("compiler")
-        for name in _FOLDER_OPTIONS
-        if name in compiler.attrib
-    }
+    options = _take_folder_options(root)
     for element in root.iter():
-        for key in [key for key in element.attrib if key.startswith("file")]:  # a cube's texture has six
+        file_keys = [key for key in element.attrib if key.startswith("file")]  # a cube's texture has six
+        for key in file_keys:
             path = _find(element.attrib[key], element.tag, options, [folder, homes.get(element, folder)])
             if element.tag == "model":
                 attached = ElementTree.fromstring(assets.read(path))
                 gather_mjcf(attached, path.parent, assets, depth + 1)
-                element.set(key, assets.add_content(ElementTree.tostring(attached), path.with_suffix(".xml")))
-                continue
-            # An asset with no name goes by its file's.
-            element.attrib.setdefault("name", path.stem)
-            element.set(key, assets.add_mesh(path) if element.tag == "mesh" else assets.add_file(path))
+                new_name = assets.add_content(ElementTree.tostring(attached), path.with_suffix(".xml"))
+            else:
+                element.attrib.setdefault("name", path.stem)  # an asset with no name goes by its file's
+                new_name = assets.add_mesh(path) if element.tag == "mesh" else assets.add_file(path)
+            element.set(key, new_name)
+
+
+def _take_folder_options(root: ElementTree.Element) -> dict[str, str]:
+    """Remove and return the compiler's options that say where files are, since they will all be in one folder."""
+    options = {}
+    for compiler in root.findall("compiler"):
+        for name in _FOLDER_OPTIONS:
+            if name in compiler.attrib:
+                options[name] = compiler.attrib.pop(name)
+    return options
 
 
 def _write_out_includes(
@@ -44,7 +50,8 @@ def _write_out_includes(
         parent = root.find(".//include/..")
         if parent is None:
             return homes
-        index, include = next(pair for pair in enumerate(parent) if pair[1].tag == "include")
+        index = [child.tag for child in parent].index("include")
+        include = parent[index]
         path = _find(include.get("file", ""), "include", {}, [folder, homes.get(include, folder)])
         included = ElementTree.fromstring(assets.read(path))
         homes |= dict.fromkeys(included.iter(), path.parent)
@@ -54,13 +61,19 @@ def _write_out_includes(
 
 def _find(name: str, tag: str, options: dict[str, str], folders: list[Path]) -> Path:
     """Where MuJoCo looks: in the main file's folder for such assets, then beside the including file."""
-    inside = options.get("texturedir" if tag == "texture" else "meshdir", options.get("assetdir", ""))
-    if tag == "model":
-        inside = ""
+    subfolder = _subfolder(tag, options)
     if options.get("strippath") == "true":
         name = Path(name).name
     for folder in folders:
-        for place in (folder / inside / name, folder / name):
+        for place in (folder / subfolder / name, folder / name):
             if place.is_file():
                 return place
     raise InputError(f"cannot find the {tag} {name}")
+
+
+def _subfolder(tag: str, options: dict[str, str]) -> str:
+    """The folder that the compiler's options give to this kind of asset."""
+    if tag == "model":
+        return ""
+    own_option = "texturedir" if tag == "texture" else "meshdir"
+    return options.get(own_option, options.get("assetdir", ""))

@@ -17,6 +17,7 @@ from drillyard.core.files import read_bytes
 MAX_MEGABYTES = 16
 MAX_ELEMENTS = 50_000
 MAX_DEPTH = 200
+_HINTING_FOLDERS = 3  # above a mesh, as in meshes/ur5e/collision
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,22 +27,24 @@ class ModelFiles:
     name: str
     is_urdf: bool
     xml: bytes
-    assets: tuple[tuple[str, bytes], ...]
-    hints: tuple[str, ...] = dataclasses.field(
-        compare=False
-    )  # words that tell it from its maker's other arms
+    assets: tuple[tuple[str, bytes], ...]  # names and contents; not a dict, so that the whole can be hashed
+    # Words that tell it from its maker's other arms.
+    hints: tuple[str, ...] = dataclasses.field(compare=False)
 
     def spec(self) -> mujoco.MjSpec:
+        """A new MuJoCo model, not yet compiled."""
         assets = dict(self.assets)
         attached = {name: content for name, content in assets.items() if name.endswith(".xml")}
         return mujoco.MjSpec.from_string(self.xml.decode(), include=attached, assets=assets)
 
     def speed_limits(self) -> dict[str, float]:
+        """A URDF's, by joint name. MuJoCo drops them."""
         return speed_limits(ElementTree.fromstring(self.xml)) if self.is_urdf else {}
 
     def by_name(self) -> dict[str, bytes]:
         """Every file, the model's own first."""
-        return {f"{self.name}.{'urdf' if self.is_urdf else 'xml'}": self.xml, **dict(self.assets)}
+        suffix = ".urdf" if self.is_urdf else ".xml"
+        return {self.name + suffix: self.xml, **dict(self.assets)}
 
 
 def read_model(path: Path, arguments: dict[str, str], packages: Packages) -> ModelFiles:
@@ -63,7 +66,7 @@ def read_model(path: Path, arguments: dict[str, str], packages: Packages) -> Mod
     else:
         raise InputError(f"expected <robot> (URDF) or <mujoco> (MJCF), found <{root.tag}>")
     name = Path(path.name.removesuffix(".xacro")).stem
-    mesh_folders = ["/".join(mesh.parent.parts[-3:]) for mesh in meshes]
+    mesh_folders = ["/".join(mesh.parent.parts[-_HINTING_FOLDERS:]) for mesh in meshes]
     return ModelFiles(
         name=name,
         is_urdf=root.tag == "robot",
@@ -74,6 +77,7 @@ def read_model(path: Path, arguments: dict[str, str], packages: Packages) -> Mod
 
 
 def _parse(content: bytes) -> ElementTree.Element:
+    """The XML's root, unless the tree is too large or too deep."""
     root = ElementTree.fromstring(content.lstrip())
     level = [root]
     count = 0
@@ -87,7 +91,10 @@ def _parse(content: bytes) -> ElementTree.Element:
 
 def _has_macros(root: ElementTree.Element, path: Path) -> bool:
     """An expanded file may still declare xacro's namespace, and a xacro file may use only `$(find ...)`."""
-    return path.suffix == ".xacro" or any(
-        "xacro" in element.tag or any("${" in value or "$(" in value for value in element.attrib.values())
-        for element in root.iter()
-    )
+    if path.suffix == ".xacro":
+        return True
+    for element in root.iter():
+        has_substitution = any("${" in value or "$(" in value for value in element.attrib.values())
+        if has_substitution or "xacro" in element.tag:
+            return True
+    return False

@@ -21,6 +21,8 @@ _BUILD_PRODUCTS = ("build", "install", "log")
 
 
 class Package(NamedTuple):
+    """A ROS package, as its manifest describes it."""
+
     name: str
     folder: Path
     dependencies: frozenset[str]
@@ -41,10 +43,15 @@ class Packages:
     def by_name(self) -> dict[str, Package]:
         """Where names clash, the model's own package wins, then the nearest, then an installed one."""
         root = self.own.folder if self.own else self.folder
-        nearby = (folder for parent in [root, *root.parents][: LEVELS_UP + 1] for folder in _below(parent))
+        folders: list[Path] = []
+        for top in [root, *root.parents][: LEVELS_UP + 1]:
+            folders += _below(top)
+        folders += _installed()
         packages: dict[str, Package] = {}
-        for package in filter(None, map(_read_package, dict.fromkeys([*nearby, *_installed()]))):
-            packages.setdefault(package.name, package)
+        for folder in dict.fromkeys(folders):  # each once, in order
+            package = _read_package(folder)
+            if package:
+                packages.setdefault(package.name, package)
         return packages
 
     def folders(self) -> dict[str, Path]:
@@ -54,12 +61,16 @@ class Packages:
 
     def find_file(self, address: str) -> Path | None:
         """The file that a model names by a path, `file://` or `package://`."""
-        found = next((place for place in self._places(address) if place.is_file()), None)
-        if found and (package := _package_of(found.parents)):
-            self.used.add(package)
-        return found
+        for place in self._places(address):
+            if place.is_file():
+                package = _package_of(place.parents)
+                if package:
+                    self.used.add(package)
+                return place
+        return None
 
     def _places(self, address: str) -> Iterator[Path]:
+        """Where the file might be, likeliest first. The disk is searched only if the first guesses fail."""
         if not address.startswith("package://"):
             address = address.removeprefix("file://")
             yield self._real_folder / address
@@ -67,7 +78,7 @@ class Packages:
             # A file that was expanded on another computer has the paths of that one's installed packages.
             if "/share/" not in address:
                 return
-            address = address.rpartition("/share/")[2]
+            _, _, address = address.rpartition("/share/")
         name, _, inside = address.removeprefix("package://").partition("/")
         inside = inside.lstrip("/")
         if self.own and self.own.name == name:
@@ -80,7 +91,12 @@ class Packages:
 
 
 def _package_of(folders_above: Iterable[Path]) -> Package | None:
-    return next(filter(None, map(_read_package, folders_above)), None)
+    """The package in the first of these folders that holds one."""
+    for folder in folders_above:
+        package = _read_package(folder)
+        if package:
+            return package
+    return None
 
 
 def _read_package(folder: Path) -> Package | None:
@@ -94,7 +110,10 @@ def _read_package(folder: Path) -> Package | None:
 
 def _below(top: Path) -> Iterator[Path]:
     """Folders with a manifest at or under `top`, the shallowest first. The whole disk is never searched."""
-    pending = collections.deque([(top, 0)] if top != top.parent else [])
+    is_root = top == top.parent
+    if is_root:
+        return
+    pending = collections.deque([(top, 0)])
     for _ in range(MAX_FOLDERS):
         if not pending:
             return
@@ -109,5 +128,6 @@ def _below(top: Path) -> Iterator[Path]:
 
 
 def _installed() -> Iterator[Path]:
+    """The folders of the packages in sourced workspaces."""
     for prefix in filter(None, os.getenv("AMENT_PREFIX_PATH", "").split(os.pathsep)):
         yield from (manifest.parent for manifest in sorted(Path(prefix).glob(f"share/*/{MANIFEST}")))

@@ -20,6 +20,16 @@ _COMPILER_OPTIONS = {
 def gather_urdf(robot: ElementTree.Element, packages: Packages, assets: Assets) -> list[Path]:
     """Cut `robot` down to its links and joints, and move its meshes into `assets`. Returns their paths."""
     robot[:] = [element for element in robot if element.tag in ("link", "joint")]
+    _keep_one_kind_of_shape(robot)
+    _free_continuous_joints(robot)
+    mesh_paths = _gather_meshes(robot, packages, assets)
+    extension = ElementTree.SubElement(robot, "mujoco")
+    ElementTree.SubElement(extension, "compiler", _COMPILER_OPTIONS)
+    return mesh_paths
+
+
+def _keep_one_kind_of_shape(robot: ElementTree.Element) -> None:
+    """Drop the visual shapes, or make them the collision shapes if there are none."""
     has_collisions = robot.find("link/collision") is not None
     for link in robot.findall("link"):
         for visual in link.findall("visual"):
@@ -27,10 +37,16 @@ def gather_urdf(robot: ElementTree.Element, packages: Packages, assets: Assets) 
                 link.remove(visual)
             else:
                 visual.tag = "collision"
+
+
+def _free_continuous_joints(robot: ElementTree.Element) -> None:
+    """The format says that their limits of position mean nothing, but MuJoCo would heed them."""
     for limit in robot.findall("joint[@type='continuous']/limit"):
-        # The format says that these mean nothing here, but MuJoCo would heed them.
         limit.attrib.pop("lower", None)
         limit.attrib.pop("upper", None)
+
+
+def _gather_meshes(robot: ElementTree.Element, packages: Packages, assets: Assets) -> list[Path]:
     paths = []
     for mesh in robot.findall("link/collision/geometry/mesh"):
         address = mesh.get("filename", "").strip()
@@ -42,7 +58,6 @@ def gather_urdf(robot: ElementTree.Element, packages: Packages, assets: Assets) 
             )
         mesh.set("filename", assets.add_mesh(path))
         paths.append(path)
-    ElementTree.SubElement(ElementTree.SubElement(robot, "mujoco"), "compiler", _COMPILER_OPTIONS)
     return paths
 
 

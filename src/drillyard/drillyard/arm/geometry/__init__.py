@@ -1,0 +1,1 @@
+"""Vectors, frames, capsules, boxes, balls and convex hulls, and the distances between them."""
