@@ -102,25 +102,18 @@ def _new_scratch(arm: _GuardedArm) -> _Scratch:
 
 
 @kernel
-def _measure(arm: _GuardedArm, scratch: _Scratch, horizon: float) -> tuple[float, float]:
-    """The arm's distances from the table and from itself, at `scratch.joints`."""
+def _measure(
+    arm: _GuardedArm, scratch: _Scratch, joints: np.ndarray, move: np.ndarray, share: float, horizon: float
+) -> tuple[float, float]:
+    """The arm's distances from the table and from itself, at `joints + share * move`."""
+    for j in range(len(joints)):
+        scratch.joints[j] = joints[j] + share * move[j]
     model = arm.collision_model
     place_links(arm.origins, arm.slides, scratch.joints, scratch.frames)
     place_capsules(model, scratch.frames, scratch.capsules)
     table = from_table(model, scratch.capsules, TABLE_HEIGHT, horizon)
     itself = from_itself(model, scratch.capsules, scratch.frames, horizon)
     return table, itself
-
-
-@kernel
-def _clearance(
-    arm: _GuardedArm, scratch: _Scratch, joints: np.ndarray, move: np.ndarray, share: float, horizon: float
-) -> float:
-    """The arm's least distance from the table and itself, at `joints + share * move`."""
-    for j in range(len(joints)):
-        scratch.joints[j] = joints[j] + share * move[j]
-    table, itself = _measure(arm, scratch, horizon)
-    return min(table, itself)
 
 
 @kernel
@@ -143,7 +136,7 @@ def _way_is_clear(
     while cleared < travel - _free_travel(after, arm.roundness):
         # A look clears the way behind it as well as ahead, so it can lie beyond what is cleared.
         look_at = min(cleared + _free_travel(0.0, arm.roundness), travel)
-        clearance = _clearance(arm, scratch, joints, move, look_at / travel, HORIZON)
+        clearance = min(_measure(arm, scratch, joints, move, look_at / travel, HORIZON))
         if clearance < required:
             return False
         cleared = look_at + _free_travel(clearance, arm.roundness)
@@ -158,8 +151,8 @@ def _allows(arm: _GuardedArm, joints: np.ndarray, move: np.ndarray) -> bool:
         if end < min(arm.lower[j], joints[j]) or end > max(arm.upper[j], joints[j]):
             return False
     scratch = _new_scratch(arm)
-    before = _clearance(arm, scratch, joints, move, 0.0, HORIZON)
-    after = _clearance(arm, scratch, joints, move, 1.0, HORIZON)
+    before = min(_measure(arm, scratch, joints, move, 0.0, HORIZON))
+    after = min(_measure(arm, scratch, joints, move, 1.0, HORIZON))
     return after >= min(before, PASSING_MARGIN) and _way_is_clear(arm, scratch, joints, move, before, after)
 
 
@@ -192,8 +185,8 @@ def _find_clear_move(
     arm: _GuardedArm, scratch: _Scratch, joints: np.ndarray, wanted: np.ndarray, move: np.ndarray
 ) -> None:
     """Fill `move` (n,) with those joints' parts of the `wanted` move that keep the arm clear."""
-    before = _clearance(arm, scratch, joints, wanted, 0.0, HORIZON)
-    after = _clearance(arm, scratch, joints, wanted, 1.0, HORIZON)
+    before = min(_measure(arm, scratch, joints, wanted, 0.0, HORIZON))
+    after = min(_measure(arm, scratch, joints, wanted, 1.0, HORIZON))
     required = min(before, MARGIN)
     if after >= required and _way_is_clear(arm, scratch, joints, wanted, before, after):
         for j in range(len(move)):
@@ -205,7 +198,7 @@ def _find_clear_move(
     after = before
     for j in range(len(move)):
         move[j] = wanted[j]
-        clearance = _clearance(arm, scratch, joints, move, 1.0, 2 * MARGIN)
+        clearance = min(_measure(arm, scratch, joints, move, 1.0, 2 * MARGIN))
         if clearance >= required:
             after = clearance
         else:
@@ -219,11 +212,10 @@ def _survey(arm: _GuardedArm, joints: np.ndarray, clearances: np.ndarray, slopes
     """Fill `clearances` (arms, 2), and the rows of `slopes` (arms, n) for those arms that are `CLOSE`."""
     joint_count = len(arm.slides)
     scratch = _new_scratch(arm)
+    no_move = np.zeros(joint_count)
     unit_moves = np.eye(joint_count)
     for index in range(len(joints)):
-        for j in range(joint_count):
-            scratch.joints[j] = joints[index, j]
-        table, itself = _measure(arm, scratch, HORIZON)
+        table, itself = _measure(arm, scratch, joints[index], no_move, 0.0, HORIZON)
         clearances[index, _TABLE] = table
         clearances[index, _ITSELF] = itself
         least = min(table, itself)
@@ -231,5 +223,5 @@ def _survey(arm: _GuardedArm, joints: np.ndarray, clearances: np.ndarray, slopes
             fade = min((CLOSE - least) / (CLOSE - MARGIN), 1.0)
             horizon = least + 2 * _NUDGE  # a nudge gains little, and a short horizon is quick
             for j in range(joint_count):
-                nudged = _clearance(arm, scratch, joints[index], unit_moves[j], _NUDGE, horizon)
+                nudged = min(_measure(arm, scratch, joints[index], unit_moves[j], _NUDGE, horizon))
                 slopes[index, j] = fade * (nudged - least) / _NUDGE
