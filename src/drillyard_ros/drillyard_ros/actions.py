@@ -14,11 +14,15 @@ from rclpy.qos import QoSProfile
 from drillyard.core.errors import DrillyardError
 from drillyard_ros.node import POLL, Node, Stopped
 
-CANCELLED, SHUTTING_DOWN = "the goal was cancelled", "the node is shutting down"
-MAX_WAITING = 100
+SUCCESS = 0
+CANCELLED = "the goal was cancelled"
+SHUTTING_DOWN = "the node is shutting down"
+MAX_WAITING = 100  # goals
+FEEDBACK_DEPTH = 1000  # messages
 POLL_PERIOD = 0.02  # s
 RESULT_SECONDS = 60  # rclpy keeps each goal, a cloud and all, until its result expires
 _SPINS = 8  # Enough for a request that is waiting to be served, or for a result to go out.
+_LAST_SPIN_TIMEOUT = 0.01  # s
 
 
 class GoalEnded(Exception):
@@ -33,7 +37,9 @@ class Goal:
     """`outcome` holds the result's fields so far, which go out however the goal ends."""
 
     def __init__(self, server: "Goals", handle: Any) -> None:
-        self._server, self.handle, self.request = server, handle, handle.request
+        self._server = server
+        self.handle = handle
+        self.request = handle.request
         self.outcome: dict[str, Any] = {}
 
     def report(self, **feedback: Any) -> None:
@@ -53,17 +59,20 @@ class Goals(ActionServer):
     """Goals are pursued one at a time, in the order in which they came."""
 
     def __init__(self, node: Node, kind: Any, name: str) -> None:
-        self.node, self.kind, self._next_poll = node, kind, 0.0
+        """`kind` is the action's type."""
+        self.node = node
+        self.kind = kind
+        self._next_poll = 0.0
         self.waiting: collections.deque[Goal] = collections.deque()
         super().__init__(
             node,
             kind,
             name,
-            lambda _: kind.Result(),
+            execute_callback=lambda _: kind.Result(),  # never called; see `notify_execute`
             goal_callback=self._admit,
             handle_accepted_callback=lambda handle: self.waiting.append(Goal(self, handle)),
             cancel_callback=lambda _: CancelResponse.ACCEPT,
-            feedback_pub_qos_profile=QoSProfile(depth=1000),
+            feedback_pub_qos_profile=QoSProfile(depth=FEEDBACK_DEPTH),
             result_timeout=RESULT_SECONDS,
         )
 
@@ -80,17 +89,19 @@ class Goals(ActionServer):
         finally:
             self.refuse_waiting(self.kind.Result.NODE_FAULT, SHUTTING_DOWN)
             for _ in range(_SPINS):
-                self.node.spinner.spin_once(0.01)
+                self.node.spinner.spin_once(_LAST_SPIN_TIMEOUT)
 
     def poll_if_due(self) -> None:
         """Serve the callbacks that are ready, without waiting, unless that was done a moment ago."""
-        if time.monotonic() >= self._next_poll:
-            for _ in range(_SPINS):
-                self.node.spinner.spin_once(0)
-            for goal in [goal for goal in self.waiting if goal.handle.is_cancel_requested]:
-                self.waiting.remove(goal)
-                self._end(goal, self.kind.Result.CANCELED, CANCELLED)
-            self._next_poll = time.monotonic() + POLL_PERIOD
+        if time.monotonic() < self._next_poll:
+            return
+        for _ in range(_SPINS):
+            self.node.spinner.spin_once(0)
+        cancelled = [goal for goal in self.waiting if goal.handle.is_cancel_requested]
+        for goal in cancelled:
+            self.waiting.remove(goal)
+            self._end(goal, self.kind.Result.CANCELED, CANCELLED)
+        self._next_poll = time.monotonic() + POLL_PERIOD
 
     def refuse_waiting(self, code: int, reason: str) -> None:
         """End every goal in the queue."""
@@ -106,13 +117,17 @@ class Goals(ActionServer):
         return GoalResponse.ACCEPT if len(self.waiting) < MAX_WAITING else GoalResponse.REJECT
 
     def _pursue(self, goal: Goal, pursue: Callable[[Goal], str]) -> None:
-        code, reason = self.kind.Result.NODE_FAULT, SHUTTING_DOWN
+        # These stand if the node is stopped on the way.
+        code = self.kind.Result.NODE_FAULT
+        reason = SHUTTING_DOWN
         goal.handle.execute()
         try:
             goal.check()
-            code, reason = 0, pursue(goal)
+            reason = pursue(goal)
+            code = SUCCESS
         except GoalEnded as ended:
-            code, reason = ended.code, str(ended)
+            code = ended.code
+            reason = str(ended)
         except DrillyardError as error:
             reason = str(error)
         except Exception as error:
@@ -123,8 +138,12 @@ class Goals(ActionServer):
 
     def _end(self, goal: Goal, code: int, reason: str) -> None:
         def finish(handle: Any) -> Any:
-            canceled = code == self.kind.Result.CANCELED
-            (handle.canceled if canceled else handle.abort if code else handle.succeed)()
+            if code == self.kind.Result.CANCELED:
+                handle.canceled()
+            elif code == SUCCESS:
+                handle.succeed()
+            else:
+                handle.abort()
             return self.kind.Result(code=code, reason=reason, **goal.outcome)
 
         self.node.log.info(f"Goal ended: {reason}")

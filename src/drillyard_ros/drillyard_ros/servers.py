@@ -23,6 +23,7 @@ class Servers:
         self._newest_has_answered = False
 
     def note_answer(self) -> None:
+        """Call this whenever the service answers."""
         self._newest_has_answered = True
 
     def have_changed(self) -> bool:
@@ -36,6 +37,7 @@ class Servers:
         readers = self._node.get_subscriptions_info_by_topic(self._request_topic, no_mangle=True)
         before = self._known
         self._known = {bytes(reader.endpoint_gid) for reader in readers}
-        if self._known - before:
+        newcomers = self._known - before
+        if newcomers:
             self._newest_has_answered = False
         return self._known != before and not self._newest_has_answered

@@ -13,15 +13,27 @@ class History:
     """
 
     def __init__(self, columns: int, capacity: int = 1000) -> None:
-        self._sums, self._group, self.count = np.zeros((capacity, columns)), 1, 0
+        """`capacity`, the most groups, must be even."""
+        self.count = 0  # of all rows ever added
+        self._sums = np.zeros((capacity, columns))
+        self._group_size = 1
 
     def add(self, rows: np.ndarray) -> None:
-        while self.count + len(rows) > self._group * len(self._sums):
-            merged = self._sums[::2] + self._sums[1::2]
-            self._sums, self._group = np.r_[merged, np.zeros_like(merged)], 2 * self._group
-        np.add.at(self._sums, np.arange(self.count, self.count + len(rows)) // self._group, rows)
-        self.count += len(rows)
+        """Append `rows` (count, columns)."""
+        new_count = self.count + len(rows)
+        while new_count > self._group_size * len(self._sums):
+            self._merge_neighbours()
+        groups = np.arange(self.count, new_count) // self._group_size
+        np.add.at(self._sums, groups, rows)
+        self.count = new_count
 
     def means(self) -> np.ndarray:
-        sizes = np.minimum(self.count - np.arange(0, self.count, self._group), self._group)
+        """Each group's mean (groups, columns). The last group may be short."""
+        first_rows = np.arange(0, self.count, self._group_size)
+        sizes = np.minimum(self.count - first_rows, self._group_size)
         return self._sums[: len(sizes)] / sizes[:, None]
+
+    def _merge_neighbours(self) -> None:
+        merged = self._sums[::2] + self._sums[1::2]
+        self._sums = np.vstack([merged, np.zeros_like(merged)])
+        self._group_size *= 2

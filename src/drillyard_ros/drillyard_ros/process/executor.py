@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
-CHORE_PERIOD = 0.05
+CHORE_PERIOD = 0.05  # s
 
 
 class Executor(SingleThreadedExecutor):
@@ -21,7 +21,9 @@ class Executor(SingleThreadedExecutor):
     def __init__(self, node: Node) -> None:
         """`node` has no services of its own yet."""
         super().__init__()
-        self._chores, self._next_chores, self._does_chores = set(node.services), 0.0, True
+        self._parameter_services = set(node.services)
+        self._next_chores = 0.0
+        self._does_chores = True
         self.add_node(node)
 
     def spin_once(self, timeout_sec: float | None = None) -> None:
@@ -33,7 +35,9 @@ class Executor(SingleThreadedExecutor):
             Executor.between_callbacks()
 
     def can_execute(self, entity: Any) -> bool:
-        if entity in self._chores or hasattr(entity, "event_type"):
+        """rclpy asks this of each entity, to decide whether it joins the wait set."""
+        is_chore = entity in self._parameter_services or hasattr(entity, "event_type")
+        if is_chore:
             if not self._does_chores:
                 return False
             self._next_chores = time.monotonic() + CHORE_PERIOD

@@ -37,6 +37,7 @@ class Brake:
             os.kill(os.getpid(), signal.SIGSTOP)
 
     def apply(self) -> None:
+        """Halt now. Halting may spin the node, which must not begin another halt."""
         self._is_halting = True
         try:
             self._node.halt()

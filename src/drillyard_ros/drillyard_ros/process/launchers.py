@@ -22,10 +22,11 @@ class Launchers:
         ancestors = psutil.Process().parents()
         self._programs = [ancestor for ancestor in ancestors if _is_ros2(ancestor)]
         self._shells: list[psutil.Process] = []
-        is_detached = is_under_nohup() or os.getsid(0) == os.getpid()  # the second is setsid's doing
-        for parent in ancestors[:1]:  # a container's first process has none
-            if not _command(parent):  # it has just ended
-                continue
+        leads_session = os.getsid(0) == os.getpid()  # as after setsid
+        is_detached = is_under_nohup() or leads_session
+        # A container's first process has no parent, and one with no command has just ended.
+        if ancestors and _command(ancestors[0]):
+            parent = ancestors[0]
             if not _is_shell(parent):
                 self._programs.append(parent)
             elif not is_detached:
@@ -35,7 +36,9 @@ class Launchers:
 
     def watch(self, stop: threading.Event, moves_robot: bool, warn: Callable[[str], object]) -> None:
         """Set `stop` when one of them ends. Only a node that moves a robot ends with a shell too."""
-        watched = self._programs + (self._shells if moves_robot else [])
+        watched = list(self._programs)
+        if moves_robot:
+            watched += self._shells
 
         def wait_for_an_end() -> None:
             while not self._ended_early and all(map(_is_alive, watched)):

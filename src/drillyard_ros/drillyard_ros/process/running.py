@@ -31,17 +31,18 @@ def run(node_class: str, simulation: bool = True) -> None:
 
         from drillyard_ros.process.halting import halting
 
-        module, _, name = node_class.partition(":")
-        log = get_logger(module.rpartition(".")[2])
+        module, _, class_name = node_class.partition(":")
+        _, _, program = module.rpartition(".")
+        log = get_logger(program)
         try:
             start_ros(should_stay_local(simulation))
-            make = getattr(importlib.import_module(module), name)
-            make.stop = stop
-            launchers.watch(stop, make.moves_robot(), log.warning)
-            with contextlib.closing(make()) as node, halting(node):
+            node_type = getattr(importlib.import_module(module), class_name)
+            node_type.stop = stop  # on the class, since a node may already wait while it is being made
+            launchers.watch(stop, node_type.moves_robot(), log.warning)
+            with contextlib.closing(node_type()) as node, halting(node):
                 node.work()
         except ModuleNotFoundError as error:  # `make robot` installs very little
-            package = str(error.name).partition(".")[0]
+            package, _, _ = str(error.name).partition(".")
             log.error(f"this needs the Python package {package}, which is not installed")
             sys.exit(1)
         except (DrillyardError, OSError) as error:
@@ -59,7 +60,8 @@ def start_ros(stay_local: bool, arguments: list[str] | None = None) -> None:
 
     if stay_local:
         require_confinable(os.environ.get("RMW_IMPLEMENTATION") or rclpy.get_rmw_implementation_identifier())
-        if reason := why_unseen():
+        reason = why_unseen()
+        if reason:
             get_logger("drillyard").warning(f"This node stays on this host, so {reason}.")
         keep_discovery_local()
     try:

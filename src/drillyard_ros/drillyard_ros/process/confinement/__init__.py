@@ -10,7 +10,7 @@ import os
 from pathlib import Path
 
 from drillyard.core.errors import InputError
-from drillyard_ros.process.confinement import cyclonedds
+from drillyard_ros.process.confinement.cyclonedds import configuration
 
 FAST_DDS_PROFILE = Path(__file__).with_name("fastdds.xml")
 FAST_DDS_UDP_PROFILE = Path(__file__).with_name("fastdds_udp.xml")
@@ -38,14 +38,24 @@ def should_stay_local(is_simulation: bool) -> bool:
 
 def keep_discovery_local() -> None:
     """Set the environment up before `rclpy.init`, for this process and its children."""
+    _clear_users_settings()
+    _confine_fast_dds()
+    _confine_cyclone_dds()
+    _confine_zenoh()
+
+
+def _clear_users_settings() -> None:
     for name in _CLEARED:
         os.environ.pop(name, None)
     if os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") != "OFF":
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"  # adds nothing to our configuration
     is_humble = os.environ.get("ROS_DISTRO") == "humble"
-    if not (is_humble and os.environ.get("RMW_IMPLEMENTATION") == "rmw_cyclonedds_cpp"):
-        os.environ.pop("ROS_LOCALHOST_ONLY", None)  # Only that pair needs it to match the user's terminals.
+    is_cyclone_dds = os.environ.get("RMW_IMPLEMENTATION") == "rmw_cyclonedds_cpp"
+    if not (is_humble and is_cyclone_dds):  # Only that pair needs it to match the user's terminals.
+        os.environ.pop("ROS_LOCALHOST_ONLY", None)
 
+
+def _confine_fast_dds() -> None:
     wants_udp_only = os.environ.get("FASTDDS_BUILTIN_TRANSPORTS") == "UDPv4"  # as in our Docker image
     profile = str(FAST_DDS_UDP_PROFILE if wants_udp_only else FAST_DDS_PROFILE)
     os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = profile
@@ -53,9 +63,13 @@ def keep_discovery_local() -> None:
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = profile
     os.environ["SKIP_DEFAULT_XML_FILE"] = "1"  # a profile in the working folder
 
-    domain = os.environ.get("ROS_DOMAIN_ID", "").strip()
-    os.environ["CYCLONEDDS_URI"] = cyclonedds.configuration(int(domain) if domain.isdecimal() else 0)
 
+def _confine_cyclone_dds() -> None:
+    domain = os.environ.get("ROS_DOMAIN_ID", "").strip()
+    os.environ["CYCLONEDDS_URI"] = configuration(int(domain) if domain.isdecimal() else 0)
+
+
+def _confine_zenoh() -> None:
     os.environ["ZENOH_SESSION_CONFIG_URI"] = str(ZENOH_SESSION)
     os.environ["ZENOH_ROUTER_CHECK_ATTEMPTS"] = "-1"  # wait for no router
 
@@ -83,4 +97,5 @@ def require_confinable(middleware: str) -> None:
 def _has_fast_dds_2() -> bool:
     if os.environ.get("ROS_DISTRO") in ("humble", "iron", "jazzy"):
         return True
-    return int(importlib.metadata.version("rclpy").partition(".")[0]) < _FIRST_RCLPY_WITH_FAST_DDS_3
+    major_version, _, _ = importlib.metadata.version("rclpy").partition(".")
+    return int(major_version) < _FIRST_RCLPY_WITH_FAST_DDS_3
