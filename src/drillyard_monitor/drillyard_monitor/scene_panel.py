@@ -1,23 +1,21 @@
 """The markers of `arena` and `markers`, and the grid of `map`, seen along one axis."""
 
-import itertools
 from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from geometry_msgs.msg import Point, Vector3
 from nav_msgs.msg import OccupancyGrid
 from pyqtgraph.Qt import QtCore, QtGui
-from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from drillyard_monitor.painting import paint_marker
 from drillyard_ros.messages import yaw_of
 from drillyard_ros.node import LATCHED, Node
 
-LINES = (Marker.LINE_STRIP, Marker.LINE_LIST)
-DOTS = (Marker.POINTS, Marker.SPHERE_LIST, Marker.CUBE_LIST)
-BOX = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
-BOX_FACES = [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]]
+FREE_CELL = 0  # in an OccupancyGrid
+# Grey levels.
+WHITE = 255
+BLOCKED_GREY = 80
 
 
 class Picture(pg.GraphicsObject):
@@ -25,15 +23,18 @@ class Picture(pg.GraphicsObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self._picture, self._bounds = QtGui.QPicture(), QtCore.QRectF()
+        self._picture = QtGui.QPicture()
+        self._bounds = QtCore.QRectF()
 
     def show_markers(self, markers: list[Marker], axes: list[int]) -> None:
+        """Replace the picture by one of these markers."""
         self.prepareGeometryChange()
-        self._picture, self._bounds = QtGui.QPicture(), QtCore.QRectF()
+        self._picture = QtGui.QPicture()
+        self._bounds = QtCore.QRectF()
         painter = QtGui.QPainter(self._picture)
         for marker in markers:
             if marker.action == Marker.ADD:
-                self._bounds |= _paint(painter, marker, axes)
+                self._bounds |= paint_marker(painter, marker, axes)
         painter.end()
         self.informViewBoundsChanged()
         self.update()
@@ -47,9 +48,12 @@ class Picture(pg.GraphicsObject):
 
 
 class ScenePanel:
+    """`view` names the two axes that are seen, such as "xz"."""
+
     def __init__(self, node: Node, view: str) -> None:
-        self.received, self._axes = 0, ["xyz".index(axis) for axis in view]
-        self._latest: dict[str, MarkerArray | OccupancyGrid] = {}
+        self.received = 0
+        self._axes = ["xyz".index(axis) for axis in view]
+        self._latest: dict[str, MarkerArray | OccupancyGrid] = {}  # by topic, until they are drawn
         self.widget = pg.PlotWidget()
         self.widget.setAspectLocked()
         self._map = pg.ImageItem()
@@ -70,68 +74,14 @@ class ScenePanel:
     def _show_map(self, grid: OccupancyGrid) -> None:
         info = grid.info
         cells = np.asarray(grid.data).reshape(info.height, info.width)
-        self._map.setImage(np.where(cells == 0, 255, 80).astype(np.uint8), levels=(0, 255))
-        place = QtGui.QTransform().translate(info.origin.position.x, info.origin.position.y)
-        self._map.setTransform(
-            place.rotateRadians(yaw_of(info.origin.orientation)).scale(info.resolution, info.resolution)
-        )
+        greys = np.where(cells == FREE_CELL, WHITE, BLOCKED_GREY).astype(np.uint8)
+        self._map.setImage(greys, levels=(0, WHITE))
+        cells_to_metres = QtGui.QTransform()
+        cells_to_metres.translate(info.origin.position.x, info.origin.position.y)
+        cells_to_metres.rotateRadians(yaw_of(info.origin.orientation))
+        cells_to_metres.scale(info.resolution, info.resolution)
+        self._map.setTransform(cells_to_metres)
 
     def _note(self, topic: str, message: MarkerArray | OccupancyGrid) -> None:
         self._latest[topic] = message
         self.received += 1
-
-
-def _paint(painter: QtGui.QPainter, marker: Marker, axes: list[int]) -> QtCore.QRectF:
-    """Draw one marker, and return the rectangle around it."""
-    center, size = _vector(marker.pose.position), _vector(marker.scale)
-    color, margin = _color(marker.color), size[0]
-    painter.setPen(QtCore.Qt.PenStyle.NoPen)
-    painter.setBrush(color)
-    if marker.type in LINES + DOTS or marker.points:
-        local = np.array([_vector(point) for point in marker.points]).reshape(-1, 3)
-    elif marker.type == Marker.ARROW:
-        local, margin = np.outer([0, size[0]], [1, 0, 0]), size[1]
-    else:
-        local, margin = BOX * size, 0.0
-    points = (center + _rotated(local, marker))[:, axes]
-    if not len(points) or not np.isfinite(points).all():
-        return QtCore.QRectF()
-    corners = [QtCore.QPointF(*point) for point in points.tolist()]
-    bounds = (
-        QtGui.QPolygonF(corners).boundingRect().adjusted(-margin / 2, -margin / 2, margin / 2, margin / 2)
-    )
-    if marker.type in DOTS:
-        for index, (x, y) in enumerate(points - size[0] / 2):
-            if index < len(marker.colors):
-                painter.setBrush(_color(marker.colors[index]))
-            draw = painter.drawEllipse if marker.type == Marker.SPHERE_LIST else painter.drawRect
-            draw(QtCore.QRectF(x, y, size[0], size[0]))
-    elif marker.type in (*LINES, Marker.ARROW):
-        painter.setPen(
-            QtGui.QPen(color, margin, QtCore.Qt.PenStyle.SolidLine, QtCore.Qt.PenCapStyle.RoundCap)
-        )
-        (painter.drawLines if marker.type == Marker.LINE_LIST else painter.drawPolyline)(corners)
-    elif marker.type == Marker.SPHERE or (marker.type == Marker.CYLINDER and _faces_viewer(marker, axes)):
-        painter.drawEllipse(QtCore.QPointF(*center[axes]), size[0] / 2, size[1] / 2)
-    elif marker.type in (Marker.CUBE, Marker.CYLINDER):
-        for face in BOX_FACES:
-            painter.drawPolygon([corners[index] for index in face])
-    return bounds
-
-
-def _faces_viewer(marker: Marker, axes: list[int]) -> bool:
-    return bool(np.abs(_rotated(np.array([[0.0, 0.0, 1.0]]), marker)[0, axes]).max() < 0.5)
-
-
-def _rotated(points: np.ndarray, marker: Marker) -> np.ndarray:
-    q = marker.pose.orientation
-    matrix = QtGui.QQuaternion(q.w, q.x, q.y, q.z).normalized().toRotationMatrix()
-    return points @ np.reshape(matrix.data(), (3, 3))  # column-major, so already transposed
-
-
-def _vector(vector: Point | Vector3) -> np.ndarray:
-    return np.array([vector.x, vector.y, vector.z])
-
-
-def _color(color: ColorRGBA) -> QtGui.QColor:
-    return QtGui.QColor.fromRgbF(color.r, color.g, color.b, color.a)

@@ -16,6 +16,11 @@ from drillyard_ros.node import Node
 
 REDRAW_MILLISECONDS = 200
 MAX_MESSAGES = 200  # between redraws, so that a flood of them cannot freeze the window
+NICENESS = 10  # training comes first
+TEXT_COLOR = "#333333"
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+
+Panel = ActionPanel | CurvePanel | ScenePanel
 
 
 @settings
@@ -26,25 +31,29 @@ class WindowSettings:
 
 
 class Window(Node):
-    """Panels note messages as they come, and redraw a few times a second if any came."""
+    """Panels count messages in `received` as they come, and redraw a few times a second if any came."""
 
-    def __init__(self, name: str, title: str, size: tuple[int, int]) -> None:
+    def __init__(self, name: str, title: str, width: int, height: int) -> None:
+        """`name` is the node's. The size is in pixels."""
         super().__init__(name)
         self.config = self.settings(WindowSettings)
-        if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        if not any(os.environ.get(variable) for variable in DISPLAY_VARIABLES):
             raise InputError("there is no display to open a window on; set DISPLAY")
-        os.nice(10)  # training comes first
-        pg.setConfigOptions(background="w", foreground="#333333", imageAxisOrder="row-major")
+        os.nice(NICENESS)
+        pg.setConfigOptions(background="w", foreground=TEXT_COLOR, imageAxisOrder="row-major")
         self.application = pg.mkQApp(title)
-        self.widget = QtWidgets.QWidget(windowTitle=f"{title} {self.get_namespace().strip('/')}".strip())
-        self.widget.setStyleSheet("background: white; color: #333333")
-        self.widget.resize(*size)
+        namespace = self.get_namespace().strip("/")
+        self.widget = QtWidgets.QWidget(windowTitle=f"{title} {namespace}".strip())
+        self.widget.setStyleSheet(f"background: white; color: {TEXT_COLOR}")
+        self.widget.resize(width, height)
         self.grid = QtWidgets.QGridLayout(self.widget)
-        self.panels: list[ActionPanel | CurvePanel | ScenePanel] = []
+        self.panels: list[Panel] = []
 
-    def add(self, panel: ActionPanel | CurvePanel | ScenePanel, *cell: int) -> None:
+    def add(self, panel: Panel, row: int = 0, column: int = 0, row_span: int = 1) -> None:
+        """Put a panel in the grid."""
         self.panels.append(panel)
-        self.grid.addWidget(panel.widget, *cell)
+        column_span = 1
+        self.grid.addWidget(panel.widget, row, column, row_span, column_span)
 
     def work(self) -> None:
         timer = QtCore.QTimer(interval=REDRAW_MILLISECONDS)
@@ -53,16 +62,15 @@ class Window(Node):
         self.widget.show()
         self.log.info("The window is open.")
         self.application.exec()
-        if self.config.screenshot and not self.widget.grab().save(
-            str(Path(self.config.screenshot).expanduser())
-        ):
-            raise JobError(f"cannot write {self.config.screenshot}")
+        if self.config.screenshot:
+            self._save_screenshot()
 
     def refresh(self) -> None:
+        """Take the messages that wait, and redraw the panels that got any."""
         for _ in range(MAX_MESSAGES):
-            before = sum(panel.received for panel in self.panels)
+            before = self._count_received()
             self.spinner.spin_once(0)
-            if sum(panel.received for panel in self.panels) == before:
+            if self._count_received() == before:
                 break
         for panel in self.panels:
             if panel.received:
@@ -71,27 +79,42 @@ class Window(Node):
         if self.stop.is_set():
             self.application.quit()
 
+    def _count_received(self) -> int:
+        return sum(panel.received for panel in self.panels)
+
+    def _save_screenshot(self) -> None:
+        path = Path(self.config.screenshot).expanduser()
+        if not self.widget.grab().save(str(path)):
+            raise JobError(f"cannot write {self.config.screenshot}")
+
 
 class ActionGraph(Window):
+    """The action being taken."""
+
     def __init__(self) -> None:
-        super().__init__("action_graph", "Actions", (460, 320))
-        self.add(ActionPanel(self, self.config.actions), 0, 0)
+        super().__init__("action_graph", "Actions", width=460, height=320)
+        self.add(ActionPanel(self, self.config.actions))
 
 
 class ResultGraph(Window):
+    """The curves of total reward and Q-value."""
+
     def __init__(self) -> None:
-        super().__init__("result_graph", "Results", (640, 560))
-        self.add(CurvePanel(self, limit=2), 0, 0)
+        super().__init__("result_graph", "Results", width=640, height=560)
+        self.add(CurvePanel(self, limit=2))
 
 
 class Dashboard(Window):
+    """On the left the scene, with the actions under it; on the right the curves."""
+
     def __init__(self) -> None:
-        super().__init__("dashboard", "Drillyard", (1100, 680))
-        self.add(ScenePanel(self, self.config.view), 0, 0)
-        self.add(CurvePanel(self), 0, 1, 2, 1)
-        if self.config.actions:
-            self.add(ActionPanel(self, self.config.actions), 1, 0)
-        self.grid.setRowStretch(0, 3)
-        self.grid.setRowStretch(1, int(bool(self.config.actions)))
+        super().__init__("dashboard", "Drillyard", width=1100, height=680)
+        self.add(ScenePanel(self, self.config.view), row=0, column=0)
+        self.add(CurvePanel(self), row=0, column=1, row_span=2)
+        # The columns are equally wide, and the scene is three times as high as the actions.
         self.grid.setColumnStretch(0, 1)
         self.grid.setColumnStretch(1, 1)
+        self.grid.setRowStretch(0, 3)
+        if self.config.actions:
+            self.add(ActionPanel(self, self.config.actions), row=1, column=0)
+            self.grid.setRowStretch(1, 1)
