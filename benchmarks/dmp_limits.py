@@ -28,9 +28,13 @@ ACCELERATIONS = np.array([15, 7.5, 10, 12.5, 15, 20, 20])
 JERKS = 500 * ACCELERATIONS
 LIMIT_NAMES = ("position", "speed", "acceleration", "jerk")
 PEER_GRID_POINTS = 1000
+CENTIMETRES_PER_METRE = 100
+# The columns of a recording.
+POSITION = slice(0, 3)
+QUATERNION = slice(3, 7)
 
 
-class Planned(NamedTuple):
+class CheckedPlan(NamedTuple):
     file: Path  # Its joints.csv.
     shown_seconds: float
     seconds: float
@@ -53,35 +57,44 @@ def shares_of_limits(times: np.ndarray, joints: np.ndarray) -> np.ndarray:
     return np.array([shares.max() for shares in (position, *rates)])
 
 
+def read_recordings(folder: Path) -> np.ndarray:
+    """The demonstrations (count, samples, 7): a position in metres, then a quaternion, w first."""
+    recordings = np.concatenate([np.load(folder / f"{name}.npy") for name in ("pouring", "openbox")])
+    recordings[..., POSITION] /= CENTIMETRES_PER_METRE
+    return recordings
+
+
 def read_joints(file: Path | str) -> tuple[np.ndarray, np.ndarray]:
+    """The times (samples,) and the joints (samples, 7) in a joints.csv."""
     rows = np.loadtxt(file, delimiter=",", skiprows=1)
     return rows[:, 0], rows[:, 1:]
 
 
-def plan_all(folder: Path, out: Path, durations: Sequence[float], with_duration: bool) -> list[Planned]:
+def plan_all(folder: Path, out: Path, durations: Sequence[float], with_duration: bool) -> list[CheckedPlan]:
     """The plans that are found for each demonstration at each of `durations`."""
     from scipy.spatial import KDTree
 
-    from drillyard.dmp import DMP, NoPlanError, Scene, Trajectory, plan
-    from drillyard.dmp.results import write_plan
+    from drillyard.dmp import DMP, NoPlanError, PlanningScene, Trajectory, plan
+    from drillyard.dmp.output.folder import write_plan
 
-    recordings = np.concatenate([np.load(folder / f"{name}.npy") for name in ("pouring", "openbox")])
     plans = []
-    for number, recording in enumerate(recordings):
+    for number, recording in enumerate(read_recordings(folder)):
         for seconds in durations:
-            shown = Trajectory(
-                np.linspace(0, seconds, len(recording)), recording[:, :3] / 100, recording[:, 3:]
-            )
+            shown_times = np.linspace(0, seconds, len(recording))
+            shown = Trajectory(shown_times, recording[:, POSITION], recording[:, QUATERNION])
             learned = DMP.fit(shown)
+            scene = PlanningScene(robot="panda", duration=seconds if with_duration else None)
             try:
-                result = plan(learned, Scene(robot="panda", duration=seconds if with_duration else None))
+                result = plan(learned, scene)
             except NoPlanError:
                 continue
             file = out / f"{number}-{seconds:g}" / "joints.csv"
             write_plan(file.parent, result, learned, with_pictures=False)
             times, joints = read_joints(file)
-            straying = KDTree(shown.positions).query(result.path.positions)[0].max()
-            plans.append(Planned(file, seconds, times[-1], shares_of_limits(times, joints), straying))
+            distances, _ = KDTree(shown.positions).query(result.path.positions)
+            plans.append(
+                CheckedPlan(file, seconds, times[-1], shares_of_limits(times, joints), distances.max())
+            )
     return plans
 
 
@@ -108,7 +121,7 @@ def peer_durations(files: list[str]) -> list[float]:
     return durations
 
 
-def _limits_row(name: str, plans: list[Planned]) -> list:
+def _limits_row(name: str, plans: list[CheckedPlan]) -> list:
     shares = np.array([one.shares for one in plans])
     broken = int((shares > 1).any(axis=1).sum())
     strayings = 1000 * np.quantile([one.straying for one in plans], [0.5, 1])
@@ -116,7 +129,9 @@ def _limits_row(name: str, plans: list[Planned]) -> list:
 
 
 def _pace_row(name: str, ratios: np.ndarray) -> list:
-    return [name, len(ratios), *(np.quantile(ratios, [0.5, 1]) if len(ratios) else ["", ""])]
+    if not len(ratios):
+        return [name, 0, "", ""]
+    return [name, len(ratios), np.median(ratios), ratios.max()]
 
 
 def main(folder: Path) -> None:

@@ -3,26 +3,37 @@
 import functools
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.harness import call, drillyard, seconds_each, show
 
-BASES, STEPS = 10, 200
+BASES = 10
+STEPS = 200
+SAMPLE_RATE = 250  # Hz, of the demonstrations that are planned
 OBSTACLE = [0.5, 0.01, 0.33]
 PEER_INTEGRATORS = ("rk4", "euler", "rk4-cython", "euler-cython")
-# Cloud points, spheres and demonstration samples.
+
+
+class PlanSize(NamedTuple):
+    cloud_points: int
+    spheres: int
+    samples: int  # Of the demonstration.
+
+
 PLANS = [
-    (500, 0, 1000),
-    (5000, 0, 1000),
-    (300_000, 0, 1000),
-    (500, 10, 1000),
-    (500, 100, 1000),
-    (500, 0, 10_000),
+    PlanSize(cloud_points=500, spheres=0, samples=1000),
+    PlanSize(cloud_points=5000, spheres=0, samples=1000),
+    PlanSize(cloud_points=300_000, spheres=0, samples=1000),
+    PlanSize(cloud_points=500, spheres=10, samples=1000),
+    PlanSize(cloud_points=500, spheres=100, samples=1000),
+    PlanSize(cloud_points=500, spheres=0, samples=10_000),
 ]
 
 
 def arc(samples: int, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+    """The times (samples,) and positions (samples, 3) of a sweep in front of a Panda."""
     times = np.linspace(0, seconds, samples)
     along = (1 - np.cos(np.pi * times / seconds)) / 2
     arch = np.sin(np.pi * along)
@@ -55,31 +66,35 @@ def peer_rollout() -> float:
 
 def our_rollout(batch: int) -> float:
     """The seconds of one rollout in a batch, from weights to positions, as the planner makes them."""
-    from drillyard.dmp import DMP, PlanSettings, Scene, Trajectory
-    from drillyard.dmp.family import Family
-    from drillyard.dmp.task import prepare
+    from drillyard.dmp import DMP, PlanningScene, PlanSettings, Trajectory
+    from drillyard.dmp.planning.preparation import prepare
+    from drillyard.dmp.search.family import PathFamily
 
-    task = prepare(DMP.fit(Trajectory(*arc(STEPS + 1, 1.0)), BASES), Scene(), [OBSTACLE])
-    family = Family(task, PlanSettings.of({"preset": "paper"}))
-    assert (family.basis.steps, len(family.steering.balls)) == (STEPS, 1)
+    problem = prepare(DMP.fit(Trajectory(*arc(STEPS + 1, 1.0)), BASES), PlanningScene(), [OBSTACLE])
+    family = PathFamily(problem, PlanSettings.of({"preset": "paper"}))
+    # The same work as the peer's.
+    assert family.basis.steps == STEPS
+    assert len(family.steering.balls) == 1
     shape = np.random.default_rng(0).normal(0, 0.1, (batch, BASES, 3))
     return seconds_each(lambda: family.paths(shape, np.full(batch, 0.1))) / batch
 
 
 def our_plans() -> list[float]:
     """The seconds of each of `PLANS`, from the demonstration and the raw cloud to verified joints."""
-    from drillyard.dmp import Scene, Trajectory, plan
+    from drillyard.dmp import PlanningScene, Trajectory, plan
 
     seconds = []
     for points, spheres, samples in PLANS:
         centres = np.random.default_rng(1).uniform([0.3, -0.6, 0], [0.8, 0.6, 0.15], (spheres, 3))
         balls = [{"sphere": {"center": centre, "radius": 0.02}} for centre in centres.tolist()]
-        scene, shown = Scene.of(robot="panda", obstacles=balls), Trajectory(*arc(samples, samples / 250))
+        scene = PlanningScene.of(robot="panda", obstacles=balls)
+        shown = Trajectory(*arc(samples, samples / SAMPLE_RATE))
         seconds.append(seconds_each(functools.partial(plan, shown, scene, points=cloud(points)), 1.5))
     return seconds
 
 
 def command_seconds(*options: str) -> float:
+    """The seconds of `drillyard plan` with `options`, from start to exit."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         np.savetxt(folder / "demo.csv", np.column_stack(arc(1000, 4.0)), delimiter=",")

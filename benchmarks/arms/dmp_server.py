@@ -10,7 +10,9 @@ import numpy as np
 from benchmarks.arms.dmp import arc, cloud, peer_rollout
 from benchmarks.harness import ROOT, call, command, show
 
-CLOUDS, REPEATS = (500, 30_000, 300_000), 7
+# The points in each goal's cloud.
+CLOUDS = (500, 30_000, 300_000)
+REPEATS = 7
 
 
 def round_trips() -> list[float]:
@@ -27,7 +29,8 @@ def round_trips() -> list[float]:
         system.start("drillyard_dmp", "dmp_server")
         shown = PathMessage(poses=poses_of(*arc(1000, 4.0)))
         system.probe.ask(LearnMotion, "learn_motion", name="arc", demonstrations=[shown])
-        asker, seconds = Asker(system.probe, PlanMotion, "plan_motion"), []
+        asker = Asker(system.probe, PlanMotion, "plan_motion")
+        seconds = []
         for message in [cloud_of(cloud(count)) for count in CLOUDS] * REPEATS:
             began = time.perf_counter()
             result = asker.result(name="arc", from_demonstrated_start=True, clouds=[message])

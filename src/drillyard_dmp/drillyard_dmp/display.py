@@ -2,105 +2,123 @@
 
 import time
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 from visualization_msgs.msg import Marker
 
 from drillyard.arm import Arm
-from drillyard.dmp.clouds import Cloud
-from drillyard.dmp.planner import Plan, Update
-from drillyard.dmp.scene import Scene as PlanScene
-from drillyard.dmp.task import in_space
-from drillyard_dmp.joint_states import JointStates
+from drillyard.dmp.files.clouds import Cloud
+from drillyard.dmp.output.thinning import preview_points, thinned
+from drillyard.dmp.planning.results import Plan, SearchUpdate
+from drillyard.dmp.scene import PlanningScene
+from drillyard.dmp.serving.rest import RestWatch
 from drillyard_ros.arms import arm_markers
 from drillyard_ros.display.feed import CurvePublisher
 from drillyard_ros.display.markers import Scene, many, shape
 from drillyard_ros.node import Node
 
-OBSTACLE, DEMONSTRATION, PLAN, VIA_POINT = "#d6272890", "#999999", "#1f6fb2", "#e8833d"
-ARM = "#8a97a828"  # Faint, so that it hides no obstacle.
-MAX_POINTS, MAX_SOLIDS, MAX_PATH_POINTS = 1000, 200, 100
+OBSTACLE_COLOUR = "#d6272890"
+DEMONSTRATION_COLOUR = "#999999"
+PLAN_COLOUR = "#1f6fb2"
+VIA_POINT_COLOUR = "#e8833d"
+ARM_COLOUR = "#8a97a828"  # Faint, so that it hides no obstacle.
+LINE_WIDTH = 0.006  # m
+POINT_SIZE = 0.006  # m
+VIA_POINT_SIZE = 0.025  # m
+
+MAX_POINTS = 1000
+MAX_SOLIDS = 200
+MAX_PATH_POINTS = 100
 PERIOD = 0.2  # s
 
 
-class Display:
+class _UndrawnScene(NamedTuple):
+    scene: PlanningScene
+    points: np.ndarray  # (count, 3): stand for its clouds and meshes
+
+
+class PlanDisplay:
     """Drawing waits for a timer and for a watcher, so that a plan's result does not wait for it."""
 
-    def __init__(self, node: Node, arm: Arm, states: JointStates, frame: str) -> None:
+    def __init__(self, node: Node, arm: Arm, joints: RestWatch, frame: str) -> None:
         self._node = node
         self._arm = arm
-        self._states = states
-        self._scene, self._curves = Scene(node, frame, period=0), CurvePublisher(node)
-        self._world: tuple[PlanScene, np.ndarray] | None = None
-        self._history: list[Update] = []
-        self._paths: dict[str, np.ndarray] = {}
-        self._status, self._is_stale, self._began = "", False, 0.0
+        self._joints = joints
+        self._markers = Scene(node, frame, period=0)
+        self._curves = CurvePublisher(node)
+        self._undrawn: _UndrawnScene | None = None
+        self._history: list[SearchUpdate] = []
+        self._paths_by_colour: dict[str, np.ndarray] = {}
+        self._status = ""
+        self._has_news = False
+        self._began = 0.0
         node.create_timer(PERIOD, self._draw)
 
-    def begin(self, scene: PlanScene, points: np.ndarray, files: Collection[Cloud]) -> None:
+    def begin(self, scene: PlanningScene, points: np.ndarray, files: Collection[Cloud]) -> None:
         """Show a goal's scene, its own `points` (count, 3), and what the scene's `files` hold."""
-        clouds = [points, *(file.points for file in files), *(_on_faces(file.triangles) for file in files)]
-        shown = np.vstack([in_space(_thinned(cloud, MAX_POINTS)) for cloud in clouds])
-        self._world = (scene, _thinned(shown, MAX_POINTS))
+        self._undrawn = _UndrawnScene(scene, preview_points(points, files, MAX_POINTS))
         self._history = []
-        self._paths = {}
+        self._paths_by_colour = {}
         self._began = time.monotonic()
 
-    def update(self, update: Update) -> None:
+    def update(self, update: SearchUpdate) -> None:
+        """Show the best path so far, beside the first, which is the demonstration."""
         self._history.append(update)
-        self._paths = {DEMONSTRATION: self._history[0].positions, PLAN: update.positions}
-        self.say(f"Planning: attempt {update.attempt + 1}")
+        self._show_paths(self._history[0].positions, update.positions)
+        self._say(f"Planning: attempt {update.attempt + 1}")
 
     def finish(self, plan: Plan) -> None:
-        self._paths = {DEMONSTRATION: plan.reference.positions, PLAN: plan.path.positions}
-        self.say(f"Planned in {time.monotonic() - self._began:.2f} s, {plan.clearance:.3f} m clear")
+        self._show_paths(plan.reference.positions, plan.path.positions)
+        self._say(f"Planned in {time.monotonic() - self._began:.2f} s, {plan.clearance:.3f} m clear")
 
     def fail(self, reason: str) -> None:
-        self._paths.pop(PLAN, None)
-        self.say(reason)
+        self._paths_by_colour.pop(PLAN_COLOUR, None)
+        self._say(reason)
 
-    def say(self, status: str) -> None:
-        self._status, self._is_stale = status, True
+    def _show_paths(self, demonstrated: np.ndarray, planned: np.ndarray) -> None:
+        self._paths_by_colour = {DEMONSTRATION_COLOUR: demonstrated, PLAN_COLOUR: planned}
+
+    def _say(self, status: str) -> None:
+        self._status = status
+        self._has_news = True
 
     def _draw(self) -> None:
-        if self._is_stale:
-            self._is_stale, history = False, self._history
-            curves = {"Cost": [one.cost for one in history], "Strength λ": [one.strength for one in history]}
-            self._curves.publish("update", [one.number for one in history], curves, self._status)
-        if self._world and self._node.count_subscribers("arena"):
-            self._scene.show_fixed(_world_markers(*self._world))
-            self._world = None
-        self._scene.show_if_due(self._moving_markers)
+        if self._has_news:
+            self._has_news = False
+            history = self._history
+            numbers = [update.number for update in history]
+            curves = {
+                "Cost": [update.cost for update in history],
+                "Strength λ": [update.strength for update in history],
+            }
+            self._curves.publish("update", numbers, curves, self._status)
+        if self._undrawn and self._node.count_subscribers("arena"):
+            self._markers.show_fixed(_scene_markers(self._undrawn.scene, self._undrawn.points))
+            self._undrawn = None
+        self._markers.show_if_due(self._moving_markers)
 
     def _moving_markers(self) -> list[Marker]:
-        joints = self._states.latest()
-        return ([] if joints is None else arm_markers(self._arm, joints, ARM)) + [
-            many(Marker.LINE_STRIP, [*_thinned(path, MAX_PATH_POINTS), path[-1]], 0.006, color)
-            for color, path in self._paths.items()
-        ]
+        markers = []
+        joints = self._joints.latest()
+        if joints is not None:
+            markers.extend(arm_markers(self._arm, joints, ARM_COLOUR))
+        for colour, path in self._paths_by_colour.items():
+            corners = [*thinned(path, MAX_PATH_POINTS), path[-1]]
+            markers.append(many(Marker.LINE_STRIP, corners, LINE_WIDTH, colour))
+        return markers
 
 
-def _world_markers(scene: PlanScene, points: np.ndarray) -> list[Marker]:
+def _scene_markers(scene: PlanningScene, points: np.ndarray) -> list[Marker]:
+    via_positions = [via.position for via in scene.via_points]
     markers = [
-        many(Marker.POINTS, points[np.isfinite(points).all(axis=1)], 0.006, OBSTACLE),
-        many(Marker.SPHERE_LIST, [via.position for via in scene.via_points], 0.025, VIA_POINT),
+        many(Marker.POINTS, points, POINT_SIZE, OBSTACLE_COLOUR),
+        many(Marker.SPHERE_LIST, via_positions, VIA_POINT_SIZE, VIA_POINT_COLOUR),
     ]
     for obstacle in scene.obstacles[:MAX_SOLIDS]:
-        if sphere := obstacle.sphere:
-            markers.append(shape(Marker.SPHERE, sphere.center, [2 * sphere.radius] * 3, OBSTACLE))
-        if (box := obstacle.box) and len(box.size) == 3:
-            markers.append(shape(Marker.CUBE, box.center, box.size, OBSTACLE))
+        if obstacle.sphere:
+            diameters = [2 * obstacle.sphere.radius] * 3
+            markers.append(shape(Marker.SPHERE, obstacle.sphere.center, diameters, OBSTACLE_COLOUR))
+        if obstacle.box and len(obstacle.box.size) == 3:
+            markers.append(shape(Marker.CUBE, obstacle.box.center, obstacle.box.size, OBSTACLE_COLOUR))
     return markers
-
-
-def _on_faces(triangles: np.ndarray) -> np.ndarray:
-    """Points (count, 3) scattered over a mesh, which is how the dashboard can draw one."""
-    if not len(triangles):
-        return np.empty((0, 3))
-    rng = np.random.default_rng(0)
-    chosen = triangles[rng.integers(len(triangles), size=MAX_POINTS - 1)]
-    return np.einsum("pc,pcx->px", rng.dirichlet(np.ones(3), len(chosen)), chosen)
-
-
-def _thinned(points: np.ndarray, most: int) -> np.ndarray:
-    return points[:: len(points) // most + 1].copy()

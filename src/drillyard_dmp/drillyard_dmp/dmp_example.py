@@ -1,5 +1,7 @@
-"""`dmp_example`: a client of dmp_server. It has a demonstration learned and planned, then stands in for the
-arm and plays the trajectory on `joint_states`."""
+"""`dmp_example`: a client of dmp_server.
+
+It has a demonstration learned and planned, then stands in for the arm and plays the result on `joint_states`.
+"""
 
 import itertools
 import time
@@ -17,48 +19,55 @@ from drillyard_ros.arms import joint_state
 from drillyard_ros.messages import check_reply, seconds_of
 from drillyard_ros.node import Node
 
-PEER, NAME = "dmp_server", "dmp_example"
+PEER = "dmp_server"
+MOTION_NAME = "dmp_example"
 REST = 1.0  # s, between plays.
 
 
 @settings
-class ExampleSettings:
+class DmpExampleSettings:
     demo: str = setting(REQUIRED, "The demonstration's CSV file, or a saved DMP.")
     plays: int = setting(0, "How often to play the trajectory; 0 is until stopped.", ge=0)
     peer_timeout: float = setting(300.0, "How long to wait for a missing peer.", unit="s", gt=0)
 
 
-class Example(Node):
+class DmpExample(Node):
     def __init__(self) -> None:
         super().__init__("dmp_example")
-        self.config = self.settings(ExampleSettings)
+        self.config = self.settings(DmpExampleSettings)
         self._states = self.create_publisher(JointState, "joint_states", 10)
 
     def work(self) -> None:
         self._learn()
         trajectory = self._plan()
-        for _ in range(self.config.plays) if self.config.plays else itertools.count():
+        plays = range(self.config.plays) if self.config.plays else itertools.count()
+        for _ in plays:
             self._play(trajectory)
             self.pause(REST)
 
     def _learn(self) -> None:
         file = str(Path(self.config.demo).expanduser().absolute())
-        client, request = self.create_client(LearnMotion, "learn_motion"), LearnMotion.Request(name=NAME)
-        request.files, request.replace = [file], True
-        check_reply(self.call(client, request, PEER, self.config.peer_timeout).reply, PEER)
+        client = self.create_client(LearnMotion, "learn_motion")
+        request = LearnMotion.Request(name=MOTION_NAME, files=[file], replace=True)
+        answer = self.call(client, request, PEER, self.config.peer_timeout)
+        check_reply(answer.reply, PEER)
 
     def _plan(self) -> JointTrajectory:
         client = ActionClient(self, PlanMotion, "plan_motion")
-        goal = PlanMotion.Goal(name=NAME, from_demonstrated_start=True)
+        goal = PlanMotion.Goal(name=MOTION_NAME, from_demonstrated_start=True)
         result = self.call_action(client, "plan_motion", goal, PEER, self.config.peer_timeout)
+        if result.code == result.INVALID_GOAL:
+            raise InputError(result.reason)
         if result.code != result.PLANNED:
-            raise (InputError if result.code == result.INVALID_GOAL else JobError)(result.reason)
+            raise JobError(result.reason)
         self.log.info(f"Playing the plan, which keeps {result.clearance:.3f} m from every obstacle.")
         return result.trajectory
 
     def _play(self, trajectory: JointTrajectory) -> None:
         began = time.monotonic()
         for point in trajectory.points:
-            if self.stop.wait(max(began + seconds_of(point.time_from_start) - time.monotonic(), 0)):
+            due = began + seconds_of(point.time_from_start)
+            is_stopped = self.stop.wait(max(due - time.monotonic(), 0))
+            if is_stopped:
                 return
             self._states.publish(joint_state(self, trajectory.joint_names, point.positions, point.velocities))

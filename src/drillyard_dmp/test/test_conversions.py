@@ -12,7 +12,8 @@ def organised(kind="<f4", **changes):
     """Two rows of two points, with z first, a colour between the coordinates, and padding after each row."""
     rows = np.zeros((2, 3, 4), kind)
     rows[:, :2, [2, 3, 0]] = POINTS.reshape(2, 2, 3)
-    size, datatype = rows.itemsize, PointField.FLOAT32 if rows.itemsize == 4 else PointField.FLOAT64
+    size = rows.itemsize
+    datatype = PointField.FLOAT32 if rows.itemsize == 4 else PointField.FLOAT64
     names = ["z", "rgb", "x", "y"]
     fields = [PointField(name=name, offset=size * at, datatype=datatype) for at, name in enumerate(names)]
     keys = {"height": 2, "width": 2, "fields": fields, "point_step": 4 * size, "row_step": 12 * size}

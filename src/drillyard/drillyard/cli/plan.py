@@ -1,7 +1,7 @@
-"""`drillyard plan` and `drillyard plan-paper`."""
+"""`drillyard plan` and `drillyard plan-paper`. They import the planner only when run, so that help is quick."""
 
-import functools
 import json
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,9 @@ import click
 from drillyard.cli.options import PATH, given_settings, json_option, setting_options
 from drillyard.core.errors import InputError
 from drillyard.dmp.settings import PlanSettings
+
+PROGRESS_DELAY = 2  # s; a quicker plan shows no progress bar.
+NOTICEABLE_SLOWING = 1.001
 
 out_option = click.option(
     "--out", type=PATH, required=True, metavar="DIR", help="Where to write the results."
@@ -36,35 +39,35 @@ def plan(
     from tqdm import tqdm
 
     from drillyard import dmp
-    from drillyard.dmp import results
+    from drillyard.dmp.output import folder
 
     settings = PlanSettings.of(given_settings(options))
     _check_folder(out)
-    for demo in demos:
-        if demo.suffix != ".json" and demo.resolve() in [
-            (out / name).resolve() for name in results.FILE_NAMES
-        ]:
-            raise InputError(f"the results would replace {demo}; choose another --out")
-    given_scene = dmp.read_scene(scene) if scene else dmp.Scene()
-    with _notice_of_compiling(), tqdm(desc="Planning", unit=" updates", delay=2, leave=False) as bar:
+    _refuse_to_replace(demos, [out / name for name in folder.FILE_NAMES])
+    given_scene = dmp.read_scene(scene) if scene else dmp.PlanningScene()
+    with (
+        _notice_of_compiling(),
+        tqdm(desc="Planning", unit=" updates", delay=PROGRESS_DELAY, leave=False) as bar,
+    ):
         learned = dmp.learn(demos, settings.bases)
         try:
             result = dmp.plan(learned, given_scene, settings, on_update=lambda _: bar.update())
         except dmp.NoPlanError as error:
-            results.set_aside(out)
+            folder.set_aside(out)
             if as_json:
                 reason = error.reason.name.lower()
                 click.echo(json.dumps({"success": False, "reason": reason, "message": str(error)}))
             raise
-    results.write_plan(out, result, learned, with_pictures=not no_pictures)
-    figures = results.summary(result)
-    if figures["slowed_by"] > 1.001:
+    folder.write_plan(out, result, learned, with_pictures=not no_pictures)
+    figures = folder.summary(result)
+    if figures["slowed_by"] > NOTICEABLE_SLOWING:
         click.echo(f"Slowed {figures['slowed_by']:.2f} times, to keep within the arm's limits.", err=True)
     if result.ignored_strays:
         click.echo("The plan passes near lone points of the cloud, which were taken for noise.", err=True)
-    click.echo(
-        json.dumps({"success": True, "out": str(out), **figures}) if as_json else _in_words(figures, out)
-    )
+    if as_json:
+        click.echo(json.dumps({"success": True, "out": str(out), **figures}))
+    else:
+        click.echo(_in_words(figures, out))
 
 
 @click.command("plan-paper")
@@ -73,7 +76,7 @@ def plan(
 @json_option
 def plan_paper(out: Path, seed: int, as_json: bool) -> None:
     """Run the three experiments of the DMP + PI² paper, with its settings and with the defaults."""
-    from drillyard.dmp import experiments
+    from drillyard.dmp.paper import experiments
 
     _check_folder(out)
     click.echo("Running three experiments...", err=True)
@@ -82,21 +85,33 @@ def plan_paper(out: Path, seed: int, as_json: bool) -> None:
 
 
 def _notice_of_compiling() -> AbstractContextManager:
+    """While it is entered, say once that Numba is compiling, which would otherwise look like a hang."""
     from numba.core import event
 
-    notify = functools.cache(lambda: click.echo("Compiling, which only the first plan needs...", err=True))
+    class CompileListener(event.Listener):
+        has_told = False
 
-    class Listener(event.Listener):
         def on_start(self, _: event.Event) -> None:
-            notify()
+            if not self.has_told:
+                click.echo("Compiling, which only the first plan needs...", err=True)
+                self.has_told = True
 
         def on_end(self, _: event.Event) -> None: ...
 
-    return event.install_listener("numba:compile", Listener())
+    return event.install_listener("numba:compile", CompileListener())
 
 
-def _check_folder(folder: Path) -> None:
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+def _refuse_to_replace(demos: Sequence[Path], outputs: Sequence[Path]) -> None:
+    """A saved DMP may be among the outputs, since the same one is written back."""
+    resolved = [output.resolve() for output in outputs]
+    for demo in demos:
+        if demo.suffix != ".json" and demo.resolve() in resolved:
+            raise InputError(f"the results would replace {demo}; choose another --out")
+
+
+def _check_folder(out: Path) -> None:
+    """Refuse an `--out` that cannot be made, before any time is spent on planning."""
+    existing = next(path for path in (out, *out.absolute().parents) if path.exists())
     if not existing.is_dir():
         raise InputError(f"--out must be a folder, but {existing} is a file")
 

@@ -6,10 +6,12 @@ from drillyard.core.errors import JobError
 
 
 class Reason(enum.Enum):
-    IN_COLLISION = enum.auto()
-    OUT_OF_REACH = enum.auto()
-    TOO_FAST = enum.auto()
-    NO_SAFE_PATH = enum.auto()
+    """The names are also those of the result codes of the PlanMotion action."""
+
+    IN_COLLISION = enum.auto()  # The start, the goal or a via point is too near something.
+    OUT_OF_REACH = enum.auto()  # The path is beyond the arm or its joint limits.
+    TOO_FAST = enum.auto()  # The duration or the via points' times cannot be met.
+    NO_SAFE_PATH = enum.auto()  # Every search failed, though a path may exist.
 
 
 class NoPlanError(JobError):

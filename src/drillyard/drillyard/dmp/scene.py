@@ -1,21 +1,17 @@
 """What a plan must respect: the robot, the ends, the obstacles and the via points."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pydantic
-import yaml
 
-from drillyard.arm.naming import anchored
-from drillyard.core.errors import InputError
-from drillyard.core.files import read_bytes
-from drillyard.core.yaml_files import MAX_MEGABYTES, read_yaml
-from drillyard.dmp.trajectory import MAX_DURATION
-from drillyard.settings import REQUIRED, as_dict, build, normal_key, setting, settings
+from drillyard.dmp.primitive.trajectory import MAX_DURATION
+from drillyard.settings import REQUIRED, build, setting, settings
 
 MAX_LENGTH = 1e6  # m
 MAX_OBSTACLES = 10_000
 MAX_VIA_POINTS = 100
+# How far a quaternion's squared length may be from 1. People type few digits.
+QUATERNION_TOLERANCE = 0.2
 
 Length = Annotated[float, pydantic.Field(ge=-MAX_LENGTH, le=MAX_LENGTH)]
 Point = Annotated[tuple[Length, ...], pydantic.Field(min_length=2, max_length=3)]
@@ -31,13 +27,13 @@ Name = Annotated[str, pydantic.AfterValidator(_not_blank)]
 
 
 @settings
-class Sphere:
+class SceneSphere:
     center: Point = setting(REQUIRED, "The centre.", unit="m")
     radius: float = setting(REQUIRED, "The radius.", unit="m", ge=0, le=MAX_LENGTH)
 
 
 @settings
-class Box:
+class SceneBox:
     center: Point = setting(REQUIRED, "The centre.", unit="m")
     size: Point = setting(
         REQUIRED, "The whole lengths of the sides, which are parallel to the axes.", unit="m"
@@ -49,13 +45,14 @@ class Box:
 
 
 @settings
-class Obstacle:
-    sphere: Sphere | None = setting(None, "A sphere, or a circle in a plane.")
-    box: Box | None = setting(None, "A box, or a rectangle in a plane.")
+class SceneObstacle:
+    sphere: SceneSphere | None = setting(None, "A sphere, or a circle in a plane.")
+    box: SceneBox | None = setting(None, "A box, or a rectangle in a plane.")
     cloud: Name | None = setting(None, "A PCD, PLY or CSV file of points, or a mesh, which is a solid.")
 
     def __post_init__(self) -> None:
-        if [self.sphere, self.box, self.cloud].count(None) != 2:
+        given = [kind for kind in (self.sphere, self.box, self.cloud) if kind is not None]
+        if len(given) != 1:
             raise ValueError("an obstacle is exactly one of sphere, box and cloud")
 
 
@@ -66,7 +63,9 @@ class ViaPoint:
 
 
 @settings
-class Scene:
+class PlanningScene:
+    """The keys of a scene file. With a robot, positions are in its base's frame."""
+
     robot: Name | None = setting(
         None, "panda, zu7, youbot, or a URDF, xacro or MJCF file. Without one, a point moves."
     )
@@ -98,7 +97,7 @@ class Scene:
     orientation: Literal["learn", "hold"] = setting(
         "learn", "Follow the demonstration's orientation, if it has one, or hold the first."
     )
-    obstacles: tuple[Obstacle, ...] = setting((), "Spheres, boxes and clouds.", max_length=MAX_OBSTACLES)
+    obstacles: tuple[SceneObstacle, ...] = setting((), "Spheres, boxes and clouds.", max_length=MAX_OBSTACLES)
     via_points: tuple[ViaPoint, ...] = setting(
         (), "Points to pass at given times.", max_length=MAX_VIA_POINTS
     )
@@ -106,44 +105,12 @@ class Scene:
     def __post_init__(self) -> None:
         if self.start_joints is not None and (self.robot is None or self.start is not None):
             raise ValueError("start_joints needs a robot, and takes the place of start")
-        if self.goal_orientation and abs(sum(part**2 for part in self.goal_orientation) - 1) > 0.2:
-            raise ValueError("goal_orientation must be a quaternion of length 1")
+        if self.goal_orientation:
+            squared_length = sum(part**2 for part in self.goal_orientation)
+            if abs(squared_length - 1) > QUATERNION_TOLERANCE:
+                raise ValueError("goal_orientation must be a quaternion of length 1")
 
     @classmethod
-    def of(cls, **keys: Any) -> "Scene":
+    def of(cls, **keys: Any) -> "PlanningScene":
         """A scene from the keys and plain values that its file would hold."""
         return build(cls, keys)
-
-
-def read_scene(path: Path | str) -> Scene:
-    """The scene in a YAML file. Files that it names are found from its own folder."""
-    path = Path(path)
-    given = read_yaml(path)
-    if not given:
-        raise InputError(f"{path} is empty; to move a bare point among no obstacles, give no scene")
-    _refuse_blanks(given, path)
-    keys = as_dict(build(Scene, given, source=path))
-    if keys["robot"]:
-        keys["robot"] = anchored(keys["robot"], path.parent)
-    for holder, key in [(keys, "joint_limits"), *((obstacle, "cloud") for obstacle in keys["obstacles"])]:
-        if holder[key]:
-            holder[key] = str(path.parent / Path(holder[key]).expanduser())
-    return build(Scene, keys)
-
-
-def _refuse_blanks(given: dict[str, Any], path: Path) -> None:
-    """A value that was left out of `path`, whose content is `given`, would drop what it stood for unseen.
-
-    YAML reads a blank as null, so only the text tells `table:` from the deliberate `table: null`.
-    """
-    last_key = ""
-    for event in yaml.parse(read_bytes(path, MAX_MEGABYTES), yaml.CSafeLoader):
-        if isinstance(event, yaml.ScalarEvent):
-            if not event.value.strip():
-                line = event.start_mark.line + 1 if event.start_mark else "?"
-                raise InputError(
-                    f"{path}, line {line}: there is a blank after {last_key[:40]!r}; fill it in, or remove it"
-                )
-            last_key = event.value
-    if any(normal_key(key) == "robot" and value is None for key, value in given.items()):
-        raise InputError(f"{path}: robot is null; name one or, to move a bare point, leave the key out")

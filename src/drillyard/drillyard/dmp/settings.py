@@ -23,6 +23,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 @settings
 class PlanSettings:
+    """The search's settings. `of` applies a preset; the constructor alone does not."""
+
     preset: Literal["default", "paper"] = setting("default", "A named set of the other settings.")
     seed: int = setting(0, "Seed of the exploration noise.", ge=0)
     method: Literal["local", "paper"] = setting(
@@ -57,4 +59,5 @@ class PlanSettings:
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "PlanSettings":
         """The preset that `given` names, overridden by the rest of `given`."""
-        return build(cls, PRESETS[build(cls, given).preset], given)
+        preset = build(cls, given).preset
+        return build(cls, PRESETS[preset], given)

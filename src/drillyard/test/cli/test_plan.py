@@ -11,7 +11,8 @@ from PIL import Image
 from drillyard.cli.main import main
 
 EXAMPLE = Path(__file__).parents[4] / "config"
-DEMO, SCENE = EXAMPLE / "dmp_demo.csv", EXAMPLE / "dmp_scene.yaml"
+DEMO = EXAMPLE / "dmp_demo.csv"
+SCENE = EXAMPLE / "dmp_scene.yaml"
 
 
 @pytest.fixture

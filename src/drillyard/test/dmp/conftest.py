@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from drillyard.dmp import Trajectory
-from drillyard.dmp.trajectory import ease
+from drillyard.dmp.primitive.trajectory import ease
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from drillyard.dmp import DMP, learn, plan, read_demonstration, read_scene
-from drillyard.dmp.results import write_plan
+from drillyard.dmp.output.folder import write_plan
 
 RELEASED = Path(__file__).parent / "released"
 

@@ -1,0 +1,1 @@
+"""Readers of what users bring: demonstrations, scenes, clouds and meshes."""

@@ -1,0 +1,1 @@
+"""The three experiments of the DMP + PI² paper."""

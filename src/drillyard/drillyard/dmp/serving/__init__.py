@@ -1,0 +1,1 @@
+"""What a planning server needs besides the planner and its messages."""
