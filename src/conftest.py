@@ -5,8 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import ImageColor
 
 from drillyard.nav.sim.gazebo.install import GazeboMissing, find_gazebo
 
@@ -30,6 +32,16 @@ def gazebo():
         return find_gazebo()
     except GazeboMissing as error:
         (pytest.fail if os.environ.get("DRILLYARD_REQUIRE_GAZEBO") else pytest.skip)(str(error))
+
+
+@pytest.fixture
+def pixels_of():
+    """Counts the pixels of an RGB image that have a colour, give or take its smoothing."""
+
+    def count(image, color):
+        return np.count_nonzero(np.abs(np.asarray(image, int) - ImageColor.getrgb(color)).max(axis=-1) < 8)
+
+    return count
 
 
 @pytest.fixture

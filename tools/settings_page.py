@@ -1,54 +1,70 @@
 """Prints docs/settings.md from the settings' declarations. `make docs` runs it."""
 
+import dataclasses
 import json
 from collections.abc import Mapping
 from typing import Any
 
 from drillyard.dmp.settings import PlanSettings
 from drillyard.nav.drive.pilot import SafetySettings
-from drillyard.nav.skill import SKILL as NAV
-from drillyard.settings import as_dict, describe
-from drillyard.skills import SKILLS, find_skill
+from drillyard.settings import Description, as_dict, describe
+from drillyard.skills import SKILLS, Skill, find_skill
 
 HEAD = """# Settings
 
 Give a setting as `--set KEY=VALUE`, in a YAML file with `--config`, as a keyword in Python, or as a ROS parameter.
 Named options win over `--set`, which wins over the file, which wins over the preset. A node's further parameters
-are described by `ros2 param describe NODE NAME`. `make docs` writes this page."""
+are described by `ros2 param describe NODE NAME`. `make docs` writes this page.
+
+Each training's table has the task's settings, then the algorithm's, then the loop's."""
+
+# Beside a skill's defaults, those that follow from another choice.
+OTHER_COLUMNS = {"nav": {"`manual`, if other": {"preset": "manual"}}}
 
 
-def table(title: str, columns: Mapping[str, Any]) -> str:
-    """`columns` holds settings of one class, by heading."""
-    values = list(map(as_dict, columns.values()))
+def table(title: str, settings: Mapping[str, Description], columns: Mapping[str, Mapping[str, Any]]) -> str:
+    """`columns` holds the settings' values, by heading. Later columns show only what differs from the first."""
     rows = [["Setting", *columns, "Allowed", "Meaning"], ["---"] * (len(columns) + 3)]
-    for name, about in describe(type(next(iter(columns.values())))).items():
-        defaults = [f"`{json.dumps(column[name])}`" for column in values]
-        defaults[1:] = ["" if other == defaults[0] else other for other in defaults[1:]]
-        rows.append(
-            [f"`{name}`", *defaults, about.allowed, about.help + (f" [{about.unit}]" if about.unit else "")]
-        )
-    return f"## {title}\n\n" + "\n".join(
-        f"| {' | '.join(cell.replace('|', '&#124;') for cell in row)} |" for row in rows
-    )
+    for name, about in settings.items():
+        first, *others = (f"`{json.dumps(values[name])}`" for values in columns.values())
+        differing = ["" if other == first else other for other in others]
+        meaning = f"{about.help} [{about.unit}]" if about.unit else about.help
+        rows.append([f"`{name}`", first, *differing, about.allowed, meaning])
+    lines = [f"| {' | '.join(cell.replace('|', '&#124;') for cell in row)} |" for row in rows]
+    return f"## {title}\n\n" + "\n".join(lines)
+
+
+def skill_table(name: str) -> str:
+    skill = find_skill(name)
+    choices = {"Default": {}} | OTHER_COLUMNS.get(name, {})
+    columns = {heading: _defaults(skill, given) for heading, given in choices.items()}
+    settings = skill.schema.describe()
+    for key, about in settings.items():
+        users = [algo for algo, kind in skill.schema.algorithms.items() if key in describe(kind.settings)]
+        if 0 < len(users) < len(skill.schema.algorithms):
+            settings[key] = dataclasses.replace(about, help=f"Only {', '.join(users)}. {about.help}")
+    return table(f"`drillyard train {name}`", settings, columns)
+
+
+def class_table(title: str, cls: type) -> str:
+    return table(title, describe(cls), {"Default": as_dict(cls())})
 
 
 def page() -> str:
     tables = [
-        table(
-            "`drillyard train nav`",
-            {"Default": NAV.configure({}), "`manual`, if other": NAV.configure({"preset": "manual"})},
-        )
-    ]
-    tables += [
-        table(f"`drillyard train {name}`", {"Default": find_skill(name).configure({})})
-        for name in SKILLS
-        if name != "nav"
-    ]
-    tables += [
-        table("`drillyard plan`", {"Default": PlanSettings()}),
-        table("`dqn_drive`", {"Default": SafetySettings()}),
+        *map(skill_table, SKILLS),
+        class_table("`drillyard plan`", PlanSettings),
+        class_table("`dqn_drive`", SafetySettings),
     ]
     return "\n\n".join([HEAD, *tables])
+
+
+def _defaults(skill: Skill, given: Mapping[str, Any]) -> dict[str, Any]:
+    """With the settings that only another algorithm has."""
+    values: dict[str, Any] = {}
+    for algo in skill.schema.algorithms:
+        values |= skill.configure({**given, "algo": algo}).flat()
+    return values | skill.configure(given).flat()
 
 
 if __name__ == "__main__":

@@ -25,8 +25,8 @@ with contextlib.suppress(ImportError):
     register("drillyard/Valve-v0", "drillyard.valve.env:ValveEnv")
     register(
         "drillyard/Reach-v0",
-        "drillyard.reach.env:ReachEnv",
-        vector_entry_point="drillyard.reach.env:make_vector_env",
+        "drillyard.reach.task.env:ReachEnv",
+        vector_entry_point="drillyard.reach.task.env:make_vector_env",
     )
 
 

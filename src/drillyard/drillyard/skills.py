@@ -4,21 +4,28 @@ A skill's module is imported for `--help`, so it imports heavy libraries inside 
 """
 
 import abc
+import functools
 import importlib
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
 
-from drillyard.learn.settings import LoopSettings
+from drillyard.core.rates import rate_text
+from drillyard.core.score import SUCCESS_RATE, Score, Scores
+from drillyard.envs.episodes import Purpose
+from drillyard.envs.rollouts import EndCounter, OnEnded, greedy, play
+from drillyard.envs.task import Task
+from drillyard.envs.validator import Validator
+from drillyard.learn.composed import TaskSettings, TrainingSchema, TrainingSettings
+from drillyard.learn.learner import Spaces
+from drillyard.learn.validation import Validation
+from drillyard.policy.layers import Layer
 from drillyard.policy.policy import Policy
-from drillyard.settings import build, pick, unknown
+from drillyard.settings import unknown
 
 if TYPE_CHECKING:
-    from gymnasium.vector import VectorEnv
     from matplotlib.axes import Axes
-
-    from drillyard.learn.loop import Learner
 
 SKILLS = {
     "nav": "drillyard.nav.skill",
@@ -26,80 +33,126 @@ SKILLS = {
     "reach": "drillyard.reach.skill",
 }
 
-Config = TypeVar("Config", bound=LoopSettings)
-Scores = dict[str, Any]
-OnEnded = Callable[[int], object]
+Chosen = Callable[[str], Any]  # a setting's value, as the user gave it or else by its own default
 
 
-class Skill(abc.ABC, Generic[Config]):
-    """A subclass's docstring is the help of its `train` command."""
+class QuickValidation(NamedTuple):
+    """A few episodes that tell whether a full validation is worth its cost."""
+
+    settings: Any  # the task's, perhaps with a shorter time limit
+    episodes: int
+    slack: float  # how far below the target their score may be
+
+
+class Skill(abc.ABC, Generic[TaskSettings]):
+    """A subclass needs only the first four attributes and `training_task`. Its docstring is its command's help."""
 
     name: ClassVar[str]
-    settings: type[Config]  # every setting of the task and of its training, in one flat class
+    settings: type[TaskSettings]  # the task's; an algorithm's and the loop's are added to them
+    spaces: ClassVar[Spaces]
+    algorithm: ClassVar[str]  # by default; any other that takes these spaces can be chosen
+    score: ClassVar[Score] = SUCCESS_RATE
     train_options: ClassVar[tuple[str, ...]] = ()  # the settings that have an option of their own
     eval_options: ClassVar[tuple[str, ...]] = ()
 
-    def defaults(self, chosen: Callable[[str], Any]) -> Mapping[str, Any]:
+    # Settings
+
+    @functools.cached_property
+    def schema(self) -> TrainingSchema[TaskSettings]:
+        return TrainingSchema(self.settings, self.spaces, self.algorithm, self.score)
+
+    def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
         """Defaults that follow from the user's choices, such as `chosen("preset")`."""
         return {}
 
     def refuse_conflicts(self, given: Mapping[str, Any]) -> None:
         """Raise InputError if the user gave a setting that another of theirs would silently override."""
 
-    def configure(self, given: Mapping[str, Any]) -> Config:
+    def configure(self, given: Mapping[str, Any]) -> TrainingSettings[TaskSettings]:
         """The settings of a new run."""
-        return build(self.settings, self.defaults(lambda name: pick(self.settings, given, name)), given)
+        defaults = self.defaults(lambda name: self.schema.pick(given, name))
+        config = self.schema.build(defaults, given)
+        self.schema.refuse_unused(config, given, defaults)
+        return config
 
-    def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> Config:
-        """The settings for scoring a policy that was trained with `stored`."""
-        return build(self.settings, stored, given)
+    def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> TaskSettings:
+        """The task's settings for scoring a policy that was trained with `stored`."""
+        return self.schema.build(stored, given).task
 
-    def run_name(self, config: Config) -> str:
+    # Training
+
+    @abc.abstractmethod
+    def training_task(self, settings: TaskSettings) -> Task:
+        """The robots that gather experience. Bad input is refused here, before a run folder is made."""
+
+    def run_name(self, settings: TaskSettings) -> str:
         """The folder in `runs/` that a run gets by default."""
         return self.name
 
-    def inputs(self, config: Config) -> dict[str, dict[str, bytes]]:
+    def inputs(self, settings: TaskSettings) -> dict[str, dict[str, bytes]]:
         """For each setting that names a file, the files that a run keeps; the setting's own comes first."""
         return {}
 
-    def adapted(self, start: Policy, config: Config) -> Policy:
+    def encoder(self, settings: TaskSettings) -> Sequence[Layer]:
+        """Frozen layers for a new network to begin with."""
+        return ()
+
+    def adapted(self, start: Policy, config: TrainingSettings[TaskSettings]) -> Policy:
         """The policy that a new run begins with, given the one that `start_from` names."""
         return start
 
-    @abc.abstractmethod
-    def envs(self, config: Config) -> "VectorEnv":
-        """The training environments. Bad input is refused here, before a run folder is made."""
+    # Scoring
 
-    @abc.abstractmethod
-    def learner(self, config: Config, envs: "VectorEnv", start: Policy | None) -> "Learner":
-        """A new learner, whose policy is `start` if that is given."""
+    def scoring_task(self, settings: TaskSettings, episodes: int) -> Task:
+        """A task that suits playing that many episodes."""
+        return self.training_task(settings)
 
-    @abc.abstractmethod
-    def validator(self, config: Config) -> Callable[[Policy], float] | None:
-        """A function from a policy to its success rate; or None, to go by training episodes."""
-
-    def screen(self, config: Config) -> Callable[[Policy], bool] | None:
-        """Where a validation is dear: a cheap guess at whether a policy meets `config.target`."""
+    def quick_validation(self, settings: TaskSettings) -> QuickValidation | None:
+        """For a skill whose full validation is dear."""
         return None
 
-    def evaluation_episodes(self, config: Config) -> int:
+    def validator(self, settings: TaskSettings, seed: int, episodes: int) -> Validator:
+        return Validator(self.scoring_task(settings, episodes), seed, episodes, self.score)
+
+    def validation(self, config: TrainingSettings[TaskSettings]) -> Validation:
+        """How a training with these settings compares its policies."""
+        loop = config.loop
+        full = self.validator(config.task, loop.seed, loop.validation_episodes)
+        quick = self.quick_validation(config.task)
+        if not quick or loop.target is None:
+            return Validation(self.score, full)
+        estimate = self.validator(quick.settings, loop.seed, quick.episodes)
+        bar = loop.target - quick.slack
+        return Validation(self.score, full, lambda policy: estimate(policy) >= bar)
+
+    def evaluation_episodes(self, settings: TaskSettings) -> int:
         return 1000
 
-    @abc.abstractmethod
-    def evaluate(self, policy: Policy, config: Config, episodes: int, seed: int, on_ended: OnEnded) -> Scores:
-        """JSON values with `success_rate` and `episodes`, from episodes that training never used."""
+    def evaluate(
+        self, policy: Policy, settings: TaskSettings, episodes: int, seed: int, on_ended: OnEnded
+    ) -> Scores:
+        """JSON values with `episodes` and the score, from episodes that training never used."""
+        task = self.scoring_task(settings, episodes)
+        policy.require_fit(task.interface)
+        unseen = task.episodes(seed, Purpose.EVALUATION, episodes)
+        return play(greedy(policy), task, unseen, [EndCounter(on_ended)]).scores()
 
-    @abc.abstractmethod
+    # Showing
+
     def describe(self, scores: Scores) -> str:
         """The scores, for people."""
+        return (
+            f"{scores['episodes']:,} episodes: success {rate_text(scores, 'success')}, "
+            f"mean return {scores['mean_return']:.1f}, in {scores['mean_steps']:.1f} steps."
+        )
 
-    @abc.abstractmethod
-    def draw(self, axes: "Axes", policy: Policy, config: Config) -> None:
+    def draw(self, axes: "Axes", policy: Policy, settings: TaskSettings) -> None:
         """What the policy does, in one picture."""
+        axes.set_axis_off()
 
-    @abc.abstractmethod
-    def frames(self, policy: Policy, config: Config) -> Iterable[np.ndarray]:
+    def frames(self, policy: Policy, settings: TaskSettings) -> Iterable[np.ndarray]:
         """RGB images of the policy at work, to be shown at 20 a second."""
+        return ()
 
 
 def find_skill(name: object) -> Skill:

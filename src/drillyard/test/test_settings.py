@@ -1,10 +1,10 @@
 import pytest
 
 from drillyard.core.errors import InputError
-from drillyard.core.yaml_files import read_settings
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.skill import SKILL
-from drillyard.settings import as_dict, build, describe
+from drillyard.settings import as_dict, build
+from drillyard.settings.files import read_settings
 from drillyard.skills import SKILLS, find_skill
 
 ALIAS_BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
@@ -14,37 +14,67 @@ ALIAS_BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n
 def test_every_setting_has_help_and_survives_a_round_trip(name):
     skill = find_skill(name)
     config = skill.configure({})
-    assert build(skill.settings, as_dict(config)) == config
-    assert all(about.help.endswith(".") for about in describe(skill.settings).values())
+    assert skill.schema.build(config.flat()) == config
+    assert len(config.flat()) == sum(len(as_dict(part)) for part in config.parts)  # no two parts share a key
+    assert all(about.help.endswith(".") for about in skill.schema.describe().values())
 
 
 def test_a_keyword_may_have_any_letter_case_and_a_path_keeps_its_own():
     config = SKILL.configure({"preset": "Manual", "robot": "WAFFLE", "world": "Random", "reward": "Wary"})
-    assert (config.batch_size, config.robot, config.world, config.reward) == (
+    assert (config.algorithm.batch_size, config.task.robot, config.task.world, config.task.reward) == (
         128,
         "waffle",
         "random",
         "wary",
     )
     config = SKILL.configure({"world": "Home.yaml", "reward": "Mine.py:Smooth"})
-    assert (config.world, config.reward) == ("Home.yaml", "Mine.py:Smooth")
+    assert (config.task.world, config.task.reward) == ("Home.yaml", "Mine.py:Smooth")
 
 
 def test_only_a_burger_on_a_stage_is_wary_by_default():
     choices = [{}, {"robot": "waffle"}, {"world": "random"}]
-    assert [SKILL.configure(given).reward for given in choices] == ["wary", "progress", "progress"]
+    assert [SKILL.configure(given).task.reward for given in choices] == ["wary", "progress", "progress"]
 
 
 def test_the_user_wins_over_the_preset():
     config = SKILL.configure({"preset": "manual", "batch_size": 32})
-    assert (config.batch_size, config.hidden_layers, config.reward) == (32, (512, 256, 128), "manual")
-    assert (config.learning_rate, config.discount_factor, config.epsilon_decay) == (0.0007, 0.99, 6000)
+    dqn = config.algorithm
+    assert (dqn.batch_size, dqn.hidden_layers, config.task.reward) == (32, (512, 256, 128), "manual")
+    assert (dqn.learning_rate, dqn.discount_factor, dqn.epsilon_decay) == (0.0007, 0.99, 6000)
+
+
+def test_flat_keys_go_to_the_task_the_algorithm_and_the_loop():
+    config = find_skill("reach").configure(
+        {"Algo": "SAC", "tolerance": 0.02, "target entropy": -2, "seed": 3}
+    )
+    assert (config.task.tolerance, config.algorithm.target_entropy, config.loop.seed) == (0.02, -2, 3)
+    assert "noise" not in config.flat()
+
+
+@pytest.mark.parametrize(
+    ("skill", "given", "message"),
+    [
+        (
+            "nav",
+            {"algo": "sac"},
+            "sac takes .* continuous actions, but this task has .*; the choices are dqn$",
+        ),
+        ("reach", {"algo": "sarsa"}, "the choices are ddpg, sac$"),
+        ("reach", {"algo": "dpg"}, "did you mean 'ddpg'"),
+        ("valve", {"batch_size": 8}, "unknown key 'batch_size'"),
+        ("nav", {"target": 95}, "target: should be above 0 and at most 1"),
+    ],
+)
+def test_an_algorithm_or_a_target_that_does_not_fit_is_refused(skill, given, message):
+    with pytest.raises(InputError, match=message):
+        find_skill(skill).configure(given)
 
 
 @pytest.mark.parametrize(
     ("given", "message"),
     [
         ({"beems": 3}, "did you mean 'beams'"),
+        ({"robot": "burgr"}, "did you mean 'burger'"),
         ({"stage": 5}, "stage: should be less than or equal to 4"),
         ({"speed": float("nan")}, "speed: should be a finite number"),
         ({"speed": 0.25}, "the burger drives at most 0.22"),

@@ -47,6 +47,7 @@ def cloud_points(cloud: PointCloud2) -> np.ndarray:
     """The points (count, 3) in the cloud's own frame. Some may be NaN.
 
     A damaged cloud is refused, since a part that was not read would be taken for free space.
+    `sensor_msgs_py` would read it, but is not among the ROS 2 wheels.
     """
     fields = {field.name: field for field in cloud.fields if field.datatype in FLOAT_TYPES}
     if not cloud.width * cloud.height:

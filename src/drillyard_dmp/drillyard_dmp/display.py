@@ -13,9 +13,9 @@ from drillyard.dmp.output.thinning import preview_points, thinned
 from drillyard.dmp.planning.results import Plan, SearchUpdate
 from drillyard.dmp.scene import PlanningScene
 from drillyard.dmp.serving.rest import RestWatch
-from drillyard_ros.arms import arm_markers
+from drillyard_ros.display.arms import arm_markers
 from drillyard_ros.display.feed import CurvePublisher
-from drillyard_ros.display.markers import Scene, many, shape
+from drillyard_ros.display.markers import MarkerScene, many, shape
 from drillyard_ros.node import Node
 
 OBSTACLE_COLOUR = "#d6272890"
@@ -45,7 +45,7 @@ class PlanDisplay:
         self._node = node
         self._arm = arm
         self._joints = joints
-        self._markers = Scene(node, frame, period=0)
+        self._markers = MarkerScene(node, frame, period=0)
         self._curves = CurvePublisher(node)
         self._undrawn: _UndrawnScene | None = None
         self._history: list[SearchUpdate] = []

@@ -15,7 +15,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from drillyard.core.errors import InputError, JobError
 from drillyard.settings import REQUIRED, setting, settings
-from drillyard_ros.arms import joint_state
+from drillyard_ros.display.arms import joint_state
 from drillyard_ros.messages import check_reply, seconds_of
 from drillyard_ros.node import Node
 

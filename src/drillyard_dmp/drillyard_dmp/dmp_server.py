@@ -23,7 +23,7 @@ from drillyard_dmp.frames import BaseFrames
 from drillyard_dmp.joint_states import watch_joint_states
 from drillyard_dmp.motions import MotionServices
 from drillyard_ros.actions import Goal, GoalEnded, Goals
-from drillyard_ros.arms import base_frame
+from drillyard_ros.display.arms import base_frame
 from drillyard_ros.node import Node
 
 Result = PlanMotion.Result

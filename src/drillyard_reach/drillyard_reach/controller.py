@@ -11,13 +11,14 @@ from std_msgs.msg import Float64MultiArray
 
 from drillyard.arm import Arm
 from drillyard.core.errors import InputError
-from drillyard.reach.control.pilot import Pilot
+from drillyard.reach.control.pilot import ArmPilot
 from drillyard.reach.control.watch import JointWatch
 from drillyard.settings import setting, settings
 from drillyard_ros.messages import packed, seconds_of
 from drillyard_ros.node import Node
 
-ZEROS, ZERO_GAP = 3, 0.005  # a controller may listen with best effort, and lose one
+ZEROS = 3  # a controller may listen with best effort, and lose one
+ZERO_GAP = 0.005  # s
 
 
 @settings
@@ -36,10 +37,10 @@ class ControllerSettings:
         return names, [names.index(name) for name in self.command_joints or names]
 
 
-class Controller:
+class VelocityController:
     """Feeds `watch` with the joint states, and sends commands through the pilot's ramp."""
 
-    def __init__(self, node: Node, pilot: Pilot, config: ControllerSettings) -> None:
+    def __init__(self, node: Node, pilot: ArmPilot, config: ControllerSettings) -> None:
         self._node = node
         self._ramp = pilot.ramp
         self._stale_after = pilot.config.stale_after

@@ -9,11 +9,11 @@ from std_msgs.msg import Float64MultiArray
 
 from drillyard.jobs import open_policy
 from drillyard.reach.settings import ReachSettings
-from drillyard.reach.simulators import open_simulator
-from drillyard.reach.task import arm_of
+from drillyard.reach.task.arm_files import arm_of
+from drillyard.reach.task.simulators import open_simulator
 from drillyard.settings import as_dict, build, setting, settings
 from drillyard_reach.controller import ControllerSettings
-from drillyard_ros.arms import joint_state
+from drillyard_ros.display.arms import joint_state
 from drillyard_ros.node import Node
 
 PERIOD = 0.01  # s
@@ -23,7 +23,7 @@ ONLY_ARM = np.zeros(1, int)
 
 
 @settings
-class ArmSettings(ControllerSettings):
+class SimulatedArmSettings(ControllerSettings):
     model: str = setting("", "A reaching run, whose arm this is.")
     robot: str = setting(
         "", "zu7, panda, youbot, or a URDF, xacro or MJCF file; by default the run's, or zu7."
@@ -36,14 +36,15 @@ class SimulatedArm(Node):
 
     def __init__(self) -> None:
         super().__init__("reach_arm")
-        config = self.settings(ArmSettings)
+        config = self.settings(SimulatedArmSettings)
         given = {"robot": config.robot} if config.robot else {}
-        values = as_dict(open_policy(config.model, given)[2]) if config.model else given
+        values = as_dict(open_policy(config.model, given).settings) if config.model else given
         values = {key: values[key] for key in ("robot", "tool", "joint_limits", "servo_lag") if key in values}
         task = build(ReachSettings, values, {"sim": config.sim, "period": PERIOD})
         self._arm = arm_of(task)
         self._names, self._order = config.names(self._arm)
-        self._simulator, self._speeds = open_simulator(self._arm, task, 1), np.zeros(self._arm.dof)
+        self._simulator = open_simulator(self._arm, task, 1)
+        self._speeds = np.zeros(self._arm.dof)
         self.stand_in_for_robot("joint_states")
         self._states = self.create_publisher(JointState, "joint_states", 10)
         self.create_subscription(Float64MultiArray, config.command_topic, self._obey, 1)
@@ -57,14 +58,16 @@ class SimulatedArm(Node):
             for _ in range(1 + int((time.monotonic() - due) / PERIOD)):
                 self._simulator.advance(ONLY_ARM, self._speeds[None])
                 due += PERIOD
-            joints, speeds = self._simulator.joints[0], self._simulator.speeds[0]
+            (joints,) = self._simulator.joints
+            (speeds,) = self._simulator.speeds
             self._states.publish(joint_state(self, self._names, joints, speeds))
             time.sleep(max(due - time.monotonic(), 0))
             for _ in range(SPINS):
                 self.spinner.spin_once(0)
 
     def _obey(self, command: Float64MultiArray) -> None:
-        speeds, arm = np.array(command.data), self._arm
+        arm = self._arm
+        speeds = np.array(command.data)
         if len(speeds) != arm.dof or not np.isfinite(speeds).all():
             self.log.error(f"Stopped: a command must be {arm.dof} finite speeds.", throttle_duration_sec=1)
             speeds = np.zeros(arm.dof)

@@ -11,13 +11,13 @@ from geometry_msgs.msg import PointStamped
 
 from drillyard.core.errors import InputError
 from drillyard.jobs import open_policy
-from drillyard.reach.control.pilot import Pilot, PilotSettings
+from drillyard.reach.control.pilot import ArmPilot, ArmPilotSettings
 from drillyard.reach.skill import SKILL
 from drillyard.settings import setting, settings
-from drillyard_reach.controller import Controller, ControllerSettings
+from drillyard_reach.controller import ControllerSettings, VelocityController
 from drillyard_reach.scene import ArmScene
 from drillyard_ros.actions import Goal, GoalEnded, Goals
-from drillyard_ros.arms import base_frame
+from drillyard_ros.display.arms import base_frame
 from drillyard_ros.messages import seconds_of
 from drillyard_ros.node import Node, PeerError
 from drillyard_ros.transforms import EXPIRY_SECONDS, Transforms
@@ -31,7 +31,7 @@ SUSPENDED = "the node was suspended, and the arm may have been moved since"
 
 
 @settings
-class ReacherSettings(PilotSettings, ControllerSettings):
+class ReacherSettings(ArmPilotSettings, ControllerSettings):
     model: str = setting("", "A reaching run, or its policy.npz.")
     robot: str = setting("", "The arm's URDF, xacro or MJCF file, in place of the run's.")
     base_frame: str = setting("", "The frame of the model's origin; by default its first link.")
@@ -41,16 +41,17 @@ class ReacherSettings(PilotSettings, ControllerSettings):
 class Reacher(Node):
     def __init__(self) -> None:
         super().__init__("reach_policy")
-        self.config = config = self.settings(ReacherSettings)
+        config = self.settings(ReacherSettings)
+        self.config = config
         if not config.model:
             raise InputError("model: give a run folder; `drillyard train reach` makes one")
         policy, skill, task = open_policy(config.model, {"robot": config.robot} if config.robot else {})
         if skill is not SKILL:
             raise InputError(f"model: {config.model} has learned {skill.name}, not reach")
-        self._pilot = Pilot(policy, task, config)
+        self._pilot = ArmPilot(policy, task, config)
         self._frame = config.base_frame or base_frame(self._pilot.arm)
         self._transforms = Transforms(self)
-        self._arm = Controller(self, self._pilot, config)
+        self._arm = VelocityController(self, self._pilot, config)
         self._scene = ArmScene(self, self._pilot.arm, self._frame)
         self._target: np.ndarray | None = None
         self._was_halted = False
@@ -90,7 +91,7 @@ class Reacher(Node):
     def _steer(self, goal: Goal, target: np.ndarray) -> str:
         pilot = self._pilot
         watch = self._arm.watch
-        task = pilot.task.config
+        task = pilot.task
         began = time.monotonic()  # the wall clock, which runs even if a simulated one stops
         settled = 0
         while settled < SETTLING_STEPS:
@@ -120,11 +121,13 @@ class Reacher(Node):
     def _check(self, goal: Goal) -> None:
         """Raise for any reason to stop."""
         self._check_goal(goal)
-        if fault := self._arm.state_fault():
+        fault = self._arm.state_fault()
+        if fault:
             raise GoalEnded(Result.STALE_STATE, fault)
         if not self._arm.commands.get_subscription_count():
             raise GoalEnded(Result.NO_CONTROLLER, f"nothing listens to {self._arm.commands.topic_name}")
-        if fault := self._arm.watch.following_fault():
+        fault = self._arm.watch.following_fault()
+        if fault:
             self._arm.brake()
             raise self._not_following(goal, fault)
 
@@ -142,7 +145,8 @@ class Reacher(Node):
             self._await(
                 goal, "the joints to move, in case joint_states is late", lambda: watch.has_moved, wait
             )
-        if self.config.max_lag < (lag := watch.lag()) < math.inf:
+        lag = watch.lag()
+        if self.config.max_lag < lag < math.inf:
             return GoalEnded(
                 Result.STALE_STATE,
                 f"joint_states comes {lag:.1f} s late, by how it follows the commands; "

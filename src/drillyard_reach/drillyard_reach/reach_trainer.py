@@ -2,15 +2,18 @@
 
 from pathlib import Path
 
+from drillyard.arm import Arm
+from drillyard.envs.vector_env import TaskVectorEnv
 from drillyard.jobs import Job, conclude
-from drillyard.learn.loop import Episodes, Observer, Training, Transition
-from drillyard.reach.env import ReachVectorEnv
-from drillyard.reach.settings import ReachTraining
+from drillyard.learn.learner import Transition
+from drillyard.learn.loop import Observer, Training
+from drillyard.learn.tally import EndedEpisodes
 from drillyard.reach.skill import SKILL
+from drillyard.reach.task.task import training_task
 from drillyard.settings import build, setting, settings
 from drillyard_reach.scene import ArmScene
-from drillyard_ros.arms import base_frame
 from drillyard_ros.display.action_names import ActionNames
+from drillyard_ros.display.arms import base_frame
 from drillyard_ros.display.feed import TrainingFeed
 from drillyard_ros.node import Node
 
@@ -24,16 +27,18 @@ class TrainerSettings:
 class Trainer(Node):
     def __init__(self) -> None:
         super().__init__("reach_trainer")
-        given, own = self.given(ReachTraining, TrainerSettings)
+        given, own = self.given(SKILL.schema.describe(), TrainerSettings)
         config = self.declare(build(TrainerSettings, own))
         out = Path(config.out).expanduser() if config.out else None
-        self._job = (Job.resumed if config.resume else Job.new)(SKILL, given, out)
-        self.declare(self._job.config)
+        self._job = Job.chosen(SKILL, given, out, config.resume)
+        for part in self._job.config.parts:
+            self.declare(part)
 
     def work(self) -> None:
-        envs = ReachVectorEnv(self._job.config, self._job.config.robots)
-        ActionNames(self).publish(envs.task.arm.joint_names)
-        training = self._job.train(self.stop, [TrainingFeed(self), FirstArm(self, envs)], envs)
+        task = training_task(self._job.config.task, self._job.config.task.robots)
+        ActionNames(self).publish(task.interface.actions)
+        observers = [TrainingFeed(self), FirstArm(self, task.arm)]
+        training = self._job.train(self.stop, observers, TaskVectorEnv(task))
         folder = training.run.path.absolute()
         if training.finished:
             self.log.info(SKILL.describe(conclude(training)))
@@ -45,10 +50,12 @@ class Trainer(Node):
 class FirstArm(Observer):
     """Shows the first of the arms, and answers the node's parameter services meanwhile."""
 
-    def __init__(self, node: Node, envs: ReachVectorEnv) -> None:
-        self._node, self._scene = node, ArmScene(node, envs.task.arm, base_frame(envs.task.arm))
+    def __init__(self, node: Node, arm: Arm) -> None:
+        self._node = node
+        self._scene = ArmScene(node, arm, base_frame(arm))
 
-    def stepped(self, training: Training, step: Transition, ended: Episodes | None) -> None:
-        joints, target = step.info["joint_positions"][0], step.info["target"][0]
+    def stepped(self, training: Training, step: Transition, ended: EndedEpisodes | None) -> None:
+        joints = step.info["joint_positions"][0]
+        target = step.info["target"][0]
         self._scene.show_if_due(lambda: self._scene.markers(joints, target))
         self._node.spinner.spin_once(0)

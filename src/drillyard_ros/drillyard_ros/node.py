@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import rclpy.node
@@ -16,7 +16,7 @@ from rclpy.task import Future
 
 from drillyard.core.errors import InputError, JobError
 from drillyard.settings import as_dict, build, describe, normal_key, unknown
-from drillyard_ros.process.executor import Executor
+from drillyard_ros.executor import Executor
 from drillyard_ros.servers import Servers
 
 T = TypeVar("T")
@@ -81,13 +81,13 @@ class Node(rclpy.node.Node):
         arguments = ["--ros-args", "-r", f"__node:={name}", "-p", "start_type_description_service:=false"]
         return Node(name, cli_args=arguments, start_parameter_services=False)
 
-    def given(self, *classes: type, aliases: Mapping[str, str] = {}) -> list[dict[str, Any]]:
-        """The parameters that the user set, shared out among settings classes; any other is an error.
+    def given(self, *groups: type | Collection[str], aliases: Mapping[str, str] = {}) -> list[dict[str, Any]]:
+        """The parameters that the user set, shared out among groups of settings; any other is an error.
 
-        `aliases` maps further parameter names to settings.
+        A group is a settings class, or the settings' names. `aliases` maps further parameter names to settings.
         """
-        names = [describe(cls) for cls in classes]
-        shares: list[dict[str, Any]] = [{} for _ in classes]
+        names = [describe(group) if isinstance(group, type) else group for group in groups]
+        shares: list[dict[str, Any]] = [{} for _ in groups]
         for name, parameter in self.get_parameters_by_prefix("").items():
             if name.startswith(_ROS_OWN):
                 continue
@@ -101,7 +101,8 @@ class Node(rclpy.node.Node):
 
     def declare(self, config: T, aliases: Mapping[str, str] = {}) -> T:
         """Show a settings object as described, read-only parameters."""
-        values, shown_as = as_dict(config), {key: name for name, key in aliases.items()}
+        values = as_dict(config)
+        shown_as = {key: name for name, key in aliases.items()}
         for key, about in describe(type(config)).items():
             descriptor = ParameterDescriptor(
                 description=about.help + (f" [{about.unit}]" if about.unit else ""),
@@ -118,7 +119,8 @@ class Node(rclpy.node.Node):
 
     def wait_for(self, what: str, is_ready: Callable[[], object], timeout: float) -> None:
         """Serve callbacks until `is_ready`, and say in the log what is awaited."""
-        started, next_notice = time.monotonic(), FIRST_NOTICE
+        started = time.monotonic()
+        next_notice = FIRST_NOTICE
         while not is_ready():
             waited = time.monotonic() - started
             if self.stop.is_set():
@@ -143,7 +145,8 @@ class Node(rclpy.node.Node):
 
         If the peer is started again meanwhile, the request goes to the new one.
         """
-        service, is_offered = client.srv_name, client.service_is_ready
+        service = client.srv_name
+        is_offered = client.service_is_ready
         self.wait_for(f"{peer} to offer {service}", is_offered, timeout)
         deadline = time.monotonic() + timeout
         while True:
@@ -160,7 +163,8 @@ class Node(rclpy.node.Node):
 
     def call_action(self, client: ActionClient, action: str, goal: Any, peer: str, timeout: float) -> Any:
         """The same for an action: its result. The goal must be one that does no harm if it is sent twice."""
-        service, is_offered = f"{action}/_action/send_goal", client.server_is_ready
+        service = f"{action}/_action/send_goal"
+        is_offered = client.server_is_ready
         self.wait_for(f"{peer} to offer {action}", is_offered, timeout)
         while True:
             self._servers_of(service).have_changed()
@@ -199,7 +203,8 @@ class Node(rclpy.node.Node):
         self, answer: Future, service: str, is_offered: Callable[[], bool], peer: str, timeout: float
     ) -> bool:
         """False if the request may have gone to a server that is dead, and another is there now."""
-        servers, name = self._servers_of(service), service.partition("/_action/")[0]
+        servers = self._servers_of(service)
+        name = service.partition("/_action/")[0]
         overdue = time.monotonic() + OVERDUE_AFTER
 
         def is_settled() -> bool:

@@ -1,86 +1,103 @@
 """Shows a world and one robot in it, for RViz and the dashboard."""
 
 import collections
+import math
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from visualization_msgs.msg import Marker
 
-from drillyard.nav.evaluation import drawing
-from drillyard.nav.routes.free_space import Room
-from drillyard.nav.sim.protocol import Glimpse, WorldSimulator
-from drillyard.nav.world import shapes as geometry
-from drillyard_ros.display.markers import Scene, many, shape
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.sim import canvas
+from drillyard.nav.sim.protocol import WorldSimulator
+from drillyard.nav.world.grid import Grid
+from drillyard.nav.world.world import World
+from drillyard_ros.display.markers import MarkerScene, many, shape
 from drillyard_ros.messages import packed, point, yaw_quaternion
 from drillyard_ros.node import LATCHED, Node
 
-HEIGHT = 0.3
+OCCUPIED = 100  # in an OccupancyGrid
 TRAIL_POINTS = 150
-TRAIL_STEP = 0.06  # metres between points
+TRAIL_COLOR = "#7fb0dc"
+GOAL_COLOR = canvas.GOAL + "90"  # half transparent
+# Metres.
+HEIGHT = 0.3
+ROBOT_HEIGHT = 0.15
+FLAT = 0.01
+LINE_WIDTH = 0.025
+RETURN_SIZE = 0.045
+TRAIL_STEP = 0.06
 JUMP = 0.5  # a robot that moves so far at once was put back
 
 
 class Arena:
     def __init__(self, node: Node) -> None:
-        self._scene, self._map = Scene(node), node.create_publisher(OccupancyGrid, "map", LATCHED)
-        self._room: Room | None = None
+        self._scene = MarkerScene(node)
+        self._map = node.create_publisher(OccupancyGrid, "map", LATCHED)
+        self._world: World | None = None
         self._trail: collections.deque[tuple[float, float]] = collections.deque(maxlen=TRAIL_POINTS)
 
     def follow(self, x: float, y: float) -> None:
         """Extend the trail."""
-        moved = np.hypot(x - self._trail[-1][0], y - self._trail[-1][1]) if self._trail else JUMP
+        moved = math.dist((x, y), self._trail[-1]) if self._trail else JUMP
         if moved >= JUMP:
             self._trail.clear()
         if moved >= TRAIL_STEP:
             self._trail.append((x, y))
 
-    def show(self, simulator: WorldSimulator) -> None:
+    def show(self, simulator: WorldSimulator, settings: NavSettings) -> None:
         """The first robot, if anybody watches and it is time to."""
-        self._scene.show_if_due(lambda: self._moving(simulator, simulator.look(0)))
+        self._scene.show_if_due(lambda: self._moving(simulator, settings))
 
-    def show_room(self, room: Room) -> None:
-        if room is self._room:
+    def show_world(self, world: World) -> None:
+        """What stands still."""
+        if world is self._world:
             return
-        self._room = room
-        markers = [
-            shape(
-                Marker.CUBE,
-                (x, y, HEIGHT / 2),
-                (2 * length, 2 * width, HEIGHT),
-                drawing.WALL,
-                np.arctan2(sin, cos),
-            )
-            for x, y, cos, sin, length, width in room.shapes.boxes
-        ]
-        self._scene.show_fixed(
-            [*markers, *(_disc((x, y), radius, drawing.WALL) for x, y, radius in room.posts)]
-        )
-        if room.grid:
-            message = OccupancyGrid(data=packed(100 * room.grid.blocked.T.view(np.int8), "b"))
-            message.header.frame_id, info = "map", message.info
-            info.resolution, (info.width, info.height) = room.grid.resolution, room.grid.blocked.shape
-            info.origin.position, info.origin.orientation = (
-                point(room.grid.origin[:2]),
-                yaw_quaternion(room.grid.origin[2]),
-            )
-            self._map.publish(message)
+        self._world = world
+        posts = [_disc(post.track[0], post.radius, canvas.WALL) for post in world.posts]
+        self._scene.show_fixed([*map(_wall, world.shapes.boxes), *posts])
+        if world.grid:
+            self._map.publish(_occupancy_grid(world.grid))
 
-    def _moving(self, simulator: WorldSimulator, glimpse: Glimpse) -> list[Marker]:
-        world, pose = simulator.world, glimpse.pose
-        room, size = world.rooms[glimpse.episode["room"]], world.robot.collision_radius
-        self.show_room(room)
-        centers = geometry.disc_centers(room.shapes, np.array([glimpse.clock]))[0, room.moves]
+    def _moving(self, simulator: WorldSimulator, settings: NavSettings) -> list[Marker]:
+        glimpse = simulator.look(0)
+        world = simulator.worlds[glimpse.episode["world"]]
+        self.show_world(world)
+        robot = settings.robot_model
+        x, y, yaw = glimpse.pose
+        radius = canvas.BODY_SHARE * robot.collision_radius
+        (centers,) = world.mover_centers(np.array([glimpse.clock]))
+        movers = zip(centers, world.movers, strict=True)
         return [
-            _disc(glimpse.episode["goal"], world.config.goal_radius, drawing.GOAL + "90", height=0.01),
-            *map(_disc, centers, room.shapes.discs[room.moves, 0], [drawing.MOVER] * len(centers)),
-            many(Marker.LINE_STRIP, [*(self._trail or [pose[:2]]), pose[:2]], 0.025, "#7fb0dc"),
-            many(Marker.POINTS, drawing.scan_points(world, glimpse), 0.045, drawing.SCAN),
-            _disc(pose[:2], 0.7 * size, drawing.ROBOT, height=0.15),
-            shape(Marker.ARROW, (*pose[:2], 0.16), (0.7 * size, 0.025, 0.025), "#ffffff", pose[2]),
+            _disc(glimpse.episode["goal"], settings.goal_radius, GOAL_COLOR, FLAT),
+            *(_disc(center, mover.radius, canvas.MOVER) for center, mover in movers),
+            many(Marker.LINE_STRIP, [*(self._trail or [(x, y)]), (x, y)], LINE_WIDTH, TRAIL_COLOR),
+            many(Marker.POINTS, canvas.scan_points(glimpse, robot.lidar), RETURN_SIZE, canvas.SCAN),
+            _disc((x, y), radius, canvas.ROBOT, ROBOT_HEIGHT),
+            shape(
+                Marker.ARROW, (x, y, ROBOT_HEIGHT + FLAT), (radius, LINE_WIDTH, LINE_WIDTH), "#ffffff", yaw
+            ),
         ]
+
+
+def _wall(box: np.void) -> Marker:
+    size = (2 * box["half_length"], 2 * box["half_thickness"], HEIGHT)
+    yaw = np.arctan2(box["sin"], box["cos"])
+    return shape(Marker.CUBE, (box["x"], box["y"], HEIGHT / 2), size, canvas.WALL, yaw)
 
 
 def _disc(
     center: np.ndarray | tuple[float, float], radius: float, color: str, height: float = HEIGHT
 ) -> Marker:
     return shape(Marker.CYLINDER, (*center, height / 2), (2 * radius, 2 * radius, height), color)
+
+
+def _occupancy_grid(grid: Grid) -> OccupancyGrid:
+    x, y, yaw = grid.origin
+    message = OccupancyGrid(data=packed(OCCUPIED * grid.blocked.T.view(np.int8), "b"))
+    message.header.frame_id = "map"
+    message.info.resolution = grid.resolution
+    message.info.width, message.info.height = grid.blocked.shape
+    message.info.origin.position = point((x, y))
+    message.info.origin.orientation = yaw_quaternion(yaw)
+    return message

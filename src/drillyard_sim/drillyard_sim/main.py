@@ -4,4 +4,4 @@ from drillyard_ros.process.running import run
 
 
 def simulator() -> None:
-    run("drillyard_sim.simulator:Simulator")
+    run("drillyard_sim.simulator:SimulatorNode")

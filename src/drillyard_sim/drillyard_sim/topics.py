@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
+from geometry_msgs.msg import TransformStamped, Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
@@ -12,9 +12,9 @@ from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
 from drillyard.nav.robot.frames import compose, invert
-from drillyard.nav.robot.model import LIDAR_HEIGHT, Robot
+from drillyard.nav.robot.lidar import Lidar, RawScan
 from drillyard_ros import velocity
-from drillyard_ros.messages import stamp_of, yaw_quaternion
+from drillyard_ros.messages import packed, stamp_of, yaw_quaternion
 from drillyard_ros.node import LATCHED, Node
 
 COMMAND_TYPES = {"twist": Twist, "stamped": TwistStamped}
@@ -24,9 +24,11 @@ class RobotTopics:
     """All names are relative, `tf` and `clock` too, so that robots in two namespaces share nothing."""
 
     def __init__(
-        self, node: Node, robot: Robot, command_type: str, on_command: Callable[[float, float], None]
+        self, node: Node, lidar: Lidar, command_type: str, on_command: Callable[[float, float], None]
     ) -> None:
-        self._node, self._robot, self._on_command = node, robot, on_command
+        self._node = node
+        self._lidar = lidar
+        self._on_command = on_command
         self._scan = node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
         self._odometry = node.create_publisher(Odometry, "odom", 10)
         self._clock = node.create_publisher(Clock, "clock", 10)
@@ -44,20 +46,27 @@ class RobotTopics:
         mounts = [
             _transform("map", "odom", frame),
             _transform("base_footprint", "base_link", np.zeros(3)),
-            _transform("base_link", "base_scan", np.array([self._robot.lidar_x, 0, 0]), LIDAR_HEIGHT),
+            _transform("base_link", "base_scan", self._lidar.mount, self._lidar.height),
         ]
         self._static_tf.publish(TFMessage(transforms=mounts))
 
-    def publish(self, time: float, pose: np.ndarray, command: np.ndarray, scan: LaserScan | None) -> None:
-        stamp, message = stamp_of(time), self._odometry_message
-        x, y, yaw = pose = compose(self._world_in_odometry, pose)
-        place, twist = message.pose.pose, message.twist.twist
-        message.header.stamp, place.position.x, place.position.y = stamp, float(x), float(y)
-        place.orientation, (twist.linear.x, twist.angular.z) = yaw_quaternion(yaw), command.tolist()
-        self._odometry.publish(message)
+    def publish(self, time: float, pose: np.ndarray, command: np.ndarray, scan: RawScan | None) -> None:
+        stamp = stamp_of(time)
+        pose = compose(self._world_in_odometry, pose)
+        x, y, yaw = pose.tolist()
+        speed, turn_rate = command.tolist()
+        odometry = self._odometry_message
+        odometry.header.stamp = stamp
+        odometry.pose.pose.position.x = x
+        odometry.pose.pose.position.y = y
+        odometry.pose.pose.orientation = yaw_quaternion(yaw)
+        odometry.twist.twist.linear.x = speed
+        odometry.twist.twist.angular.z = turn_rate
+        self._odometry.publish(odometry)
         if scan:
-            scan.header.stamp, scan.header.frame_id = stamp, "base_scan"
-            self._scan.publish(scan)
+            message = _laser_scan(scan, self._lidar)
+            message.header.stamp = stamp
+            self._scan.publish(message)
         if self._clock.get_subscription_count():
             self._clock.publish(Clock(clock=stamp))
         if self._tf.get_subscription_count():
@@ -82,9 +91,24 @@ class RobotTopics:
             self._node.log.error("Ignoring a command that is not finite.", throttle_duration_sec=5)
 
 
+def _laser_scan(scan: RawScan, lidar: Lidar) -> LaserScan:
+    message = LaserScan(
+        angle_min=float(scan.angle_min),
+        angle_max=float(scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)),
+        angle_increment=float(scan.angle_increment),
+        scan_time=1 / lidar.rate,
+        range_min=scan.range_min,
+        range_max=scan.range_max,
+        ranges=packed(scan.ranges),
+    )
+    message.header.frame_id = "base_scan"
+    return message
+
+
 def _transform(parent: str, child: str, pose: np.ndarray, z: float = 0.0) -> TransformStamped:
     message = TransformStamped(child_frame_id=child)
-    message.header.frame_id, message.transform.rotation = parent, yaw_quaternion(pose[2])
-    shift = message.transform.translation
-    shift.x, shift.y, shift.z = float(pose[0]), float(pose[1]), z
+    x, y, yaw = map(float, pose)
+    message.header.frame_id = parent
+    message.transform.translation = Vector3(x=x, y=y, z=z)
+    message.transform.rotation = yaw_quaternion(yaw)
     return message

@@ -4,8 +4,8 @@ from drillyard_ros.process.running import run
 
 
 def valve_sim() -> None:
-    run("drillyard_valve.valve_sim:Simulator")
+    run("drillyard_valve.valve_sim:ValveSimulator")
 
 
 def valve_agent() -> None:
-    run("drillyard_valve.valve_agent:Agent")
+    run("drillyard_valve.valve_agent:ValveAgent")

@@ -6,17 +6,20 @@ import numpy as np
 from visualization_msgs.msg import Marker
 
 from drillyard.policy.policy import Policy
-from drillyard.valve.grid import DIRECTIONS, Grid, circle, greedy_map
+from drillyard.valve.grid import DIRECTIONS, CellGrid, circle, greedy_map
 from drillyard.valve.settings import ValveSettings
-from drillyard_ros.arms import arm_markers
+from drillyard_ros.display.arms import arm_markers
 from drillyard_ros.display.markers import many, shape
 
 if TYPE_CHECKING:
     from drillyard.valve.rig import Rig
 
 FRAME = "arm_link_0"
-VALVE_COLOR, UNVISITED = "#2a6fbb", "#f0f0f0"
-LOWEST, HIGHEST = np.array([[255, 255, 204], [65, 171, 93]])
+VALVE_COLOR = "#2a6fbb"
+UNVISITED = "#f0f0f0"
+# Red, green and blue of the least value and of the greatest.
+LOWEST = np.array([255, 255, 204])
+HIGHEST = np.array([65, 171, 93])
 # An arrow along x, as pairs of points x + iy, in cells.
 ARROW = np.array([-0.3, 0.3, 0.3, 0.12 + 0.12j, 0.3, 0.12 - 0.12j])
 
@@ -33,7 +36,8 @@ def rig_markers(valve: ValveSettings, rig: "Rig") -> list[Marker]:
 
 def policy_markers(valve: ValveSettings, policy: Policy) -> list[Marker]:
     """Each visited cell's value as its colour, and its greedy action as an arrow."""
-    grid, height = Grid(valve), valve.center[2]
+    grid = CellGrid(valve)
+    height = valve.center[2]
     cells, values, actions = greedy_map(policy)
     colors = [UNVISITED] * grid.size**2
     for cell, share in zip(cells, values.clip(0) / values.max(initial=1e-9), strict=True):

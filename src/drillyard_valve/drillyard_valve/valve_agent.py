@@ -3,34 +3,39 @@
 import time
 from pathlib import Path
 
+import numpy as np
 from drillyard_msgs.action import TurnValve
 
 from drillyard.core.errors import InputError
+from drillyard.envs.rollouts import Recorder
+from drillyard.envs.task import Outcome, StepResult
+from drillyard.envs.vector_env import TaskVectorEnv
 from drillyard.jobs import Job, conclude, open_policy
-from drillyard.learn.loop import Episodes, Observer, Training, Transition
+from drillyard.learn.learner import Transition
+from drillyard.learn.loop import Observer, Training
+from drillyard.learn.tally import EndedEpisodes
 from drillyard.policy.policy import Policy
 from drillyard.runs.folder import require_unused
-from drillyard.settings import as_dict, build, setting, settings
+from drillyard.settings import as_dict, build, describe, own_values, setting, settings
 from drillyard.settings.ignored import refuse_ignored
-from drillyard.valve.env import MAX_DEGREES, TrainingEnvs
-from drillyard.valve.evaluation import greedy_steps, push_round, require_movable, require_table, stuck_text
-from drillyard.valve.grid import DIRECTIONS
-from drillyard.valve.settings import ValveLearning
 from drillyard.valve.skill import SKILL
+from drillyard.valve.task import MAX_DEGREES
+from drillyard.valve.turning import Handle, require_movable, stuck_text, turn
 from drillyard_ros.actions import Goal, GoalEnded, Goals
 from drillyard_ros.display.action_names import ActionNames
 from drillyard_ros.display.feed import TrainingFeed
-from drillyard_ros.display.markers import Scene
+from drillyard_ros.display.markers import MarkerScene
 from drillyard_ros.node import Node
 from drillyard_valve.markers import FRAME, policy_markers
 from drillyard_valve.remote_valve import PEER, RemoteValve
 
 Result = TurnValve.Result
 MAP_PERIOD = 0.25  # s
+ONLY_FOR_TRAINING = "a training, which policy stands in for"
 
 
 @settings
-class AgentSettings:
+class ValveAgentSettings:
     policy: str = setting("", "A run whose policy turns the valve, with no training.")
     out: str = setting("", "The run folder; by default a new one in runs/.")
     resume: bool = setting(False, "Go on with the run in out, or with the latest.")
@@ -39,57 +44,61 @@ class AgentSettings:
     peer_timeout: float = setting(60.0, "How long to wait for a missing peer.", unit="s", gt=0)
 
 
-class Agent(Node, Observer):
+class ValveAgent(Node, Observer):
+    """It takes the algorithm's and the loop's settings; the valve's are valve_sim's."""
+
     def __init__(self) -> None:
         super().__init__("valve_agent")
-        self._given, own = self.given(ValveLearning, AgentSettings)
-        self.config = self.declare(build(AgentSettings, own))
-        learning = self.declare(build(ValveLearning, self._given))
+        learning_keys = SKILL.schema.describe().keys() - describe(SKILL.settings).keys()
+        self._given, own = self.given(learning_keys, ValveAgentSettings)
+        self.config = self.declare(build(ValveAgentSettings, own))
+        wanted = SKILL.configure(self._given)
+        for part in (wanted.algorithm, wanted.loop):
+            self.declare(part)
+            if self.config.policy:
+                chosen = own_values(type(part), self._given)
+                refuse_ignored(part, dict.fromkeys(chosen, ONLY_FOR_TRAINING), SKILL.configure({}).flat())
         if self.config.policy:
-            training = "a training, which policy stands in for"
-            refuse_ignored(learning, dict.fromkeys(self._given, training))
-            refuse_ignored(self.config, dict.fromkeys(("out", "resume"), training))
+            refuse_ignored(self.config, dict.fromkeys(("out", "resume"), ONLY_FOR_TRAINING))
         self._out = Path(self.config.out).expanduser() if self.config.out else None
         if self._out and not self.config.resume:
             require_unused(self._out)
-        self._goals, self._scene, self._next_map = (
-            Goals(self, TurnValve, "turn_valve"),
-            Scene(self, FRAME),
-            0.0,
-        )
+        self._goals = Goals(self, TurnValve, "turn_valve")
+        self._scene = MarkerScene(self, FRAME)
+        self._next_map = 0.0
 
     def work(self) -> None:
-        ActionNames(self).publish([f"{360 * index // len(DIRECTIONS)}°" for index in range(len(DIRECTIONS))])
         self._valve = RemoteValve(self, self.config.peer_timeout)
+        ActionNames(self).publish(self._valve.interface.actions)
         policy = self._load() if self.config.policy else self._train()
         if policy:
-            self._policy, self._valve.speed = policy, self.config.turn_speed
-            self._scene.show_fixed(policy_markers(self._valve.config, policy))
+            self._policy = policy
+            self._valve.speed = self.config.turn_speed
+            self._scene.show_fixed(policy_markers(self._valve.settings, policy))
             self.log.info("Waiting for a goal on turn_valve.")
             self._goals.serve(self._turn)
 
-    def stepped(self, training: Training, step: Transition, ended: Episodes | None) -> None:
+    def stepped(self, training: Training, step: Transition, ended: EndedEpisodes | None) -> None:
         self._goals.refuse_waiting(Result.NOT_READY, "training has not finished")
         if time.monotonic() >= self._next_map:
             self._next_map = time.monotonic() + MAP_PERIOD
-            self._scene.show_fixed(policy_markers(self._valve.config, training.learner.policy()))
+            self._scene.show_fixed(policy_markers(self._valve.settings, training.learner.policy()))
 
     def _load(self) -> Policy:
-        (policy, _, trained), valve = open_policy(self.config.policy, {}), self._valve.config
-        require_table(policy, valve)
-        if trained.direction != valve.direction:
-            raise InputError(f"the policy turns {trained.direction}, and {PEER}'s valve {valve.direction}")
+        policy, _, trained = open_policy(self.config.policy, {})
+        policy.require_fit(self._valve.interface)
+        direction = self._valve.settings.direction
+        if trained.direction != direction:
+            raise InputError(f"the policy turns {trained.direction}, and {PEER}'s valve {direction}")
         return policy
 
     def _train(self) -> Policy | None:
         """None if the node was told to end first."""
         valve = self._valve
-        job = (Job.resumed if self.config.resume else Job.new)(
-            SKILL, self._given | as_dict(valve.config), self._out
-        )
+        job = Job.chosen(SKILL, self._given | as_dict(valve.settings), self._out, self.config.resume)
         valve.speed = self.config.train_speed
-        require_movable(valve, valve.config)
-        training = job.train(self.stop, [TrainingFeed(self), self], TrainingEnvs(valve))
+        require_movable(valve)
+        training = job.train(self.stop, [TrainingFeed(self), self], TaskVectorEnv(valve))
         if not training.finished:
             self.log.info(f"Saved the run. To go on: -p resume:=true -p out:={training.run.path}")
             return None
@@ -97,20 +106,29 @@ class Agent(Node, Observer):
         return training.best
 
     def _turn(self, goal: Goal) -> str:
-        valve, degrees = self._valve, goal.request.degrees
+        degrees = goal.request.degrees
         if not 0 <= degrees <= MAX_DEGREES:
             raise GoalEnded(
                 Result.INVALID_GOAL, f"degrees must be from 0 to {MAX_DEGREES:,}, got {degrees:g}"
             )
-        for info in greedy_steps(valve, self._policy, options={"in_place": True, "degrees": degrees}):
-            goal.outcome = {"turned_degrees": info["turned_degrees"]}
-            goal.report(**goal.outcome)
-            if not info["is_success"]:
-                goal.check()
-        if not info["is_success"]:
-            if not (pushed := push_round(valve, valve.config, info)):
-                raise GoalEnded(Result.STUCK, stuck_text(info["turned_degrees"]))
-            goal.outcome = {"turned_degrees": pushed["turned_degrees"]}
-            if not pushed["is_success"]:
-                raise GoalEnded(Result.GAVE_UP, "the valve can turn, but the policy made too little progress")
-        return f"turned {goal.outcome['turned_degrees']:.0f}°"
+        handle = turn(self._valve, self._policy, degrees, [TurnFeedback(goal, self._valve)])
+        if handle is Handle.STUCK:
+            raise GoalEnded(Result.STUCK, stuck_text(goal.outcome["turned_degrees"]))
+        goal.outcome = {"turned_degrees": self._valve.turned_degrees}
+        if handle is Handle.YIELDS:
+            raise GoalEnded(Result.GAVE_UP, "the valve can turn, but the policy made too little progress")
+        return f"turned {self._valve.turned_degrees:.0f}°"
+
+
+class TurnFeedback(Recorder):
+    """Reports the angle after each move, and lets a cancel end the turn there."""
+
+    def __init__(self, goal: Goal, valve: RemoteValve) -> None:
+        self._goal = goal
+        self._valve = valve
+
+    def stepped(self, robots: np.ndarray, numbers: np.ndarray, result: StepResult) -> None:
+        self._goal.outcome = {"turned_degrees": self._valve.turned_degrees}
+        self._goal.report(**self._goal.outcome)
+        if result.outcomes[0] != Outcome.GOAL:
+            self._goal.check()

@@ -14,8 +14,8 @@ from drillyard.settings import as_dict
 from drillyard.valve.env import ValveEnv
 from drillyard.valve.rig import TICK
 from drillyard.valve.settings import ValveSettings
-from drillyard_ros.arms import joint_state
-from drillyard_ros.display.markers import Scene
+from drillyard_ros.display.arms import joint_state
+from drillyard_ros.display.markers import MarkerScene
 from drillyard_ros.messages import reply_of
 from drillyard_ros.node import Node
 from drillyard_valve.markers import FRAME, rig_markers
@@ -24,16 +24,19 @@ SLOWEST = 0.1  # Times real time.
 STATE_PERIOD = 0.02  # s; the least time between states, however fast the simulation runs.
 
 
-class Simulator(Node):
+class ValveSimulator(Node):
     def __init__(self) -> None:
         super().__init__("valve_sim")
         self.config = self.settings(ValveSettings)
-        self._env = ValveEnv(self.config)
-        self._env.on_tick = self._tick
-        self._session, self._speed, self._due, self._next_state = 0, 0.0, 0.0, 0.0
+        self._env = ValveEnv(**as_dict(self.config))
+        self._env.task.on_tick = self._tick
+        self._session = 0
+        self._speed = 0.0
+        self._due = 0.0  # when the next tick is, at that speed
+        self._next_state = 0.0
         self._joints = self.create_publisher(JointState, "joint_states", 10)
         self._angles = self.create_publisher(Float64, "valve_angle", 10)
-        self._scene = Scene(self, FRAME, period=0.1)
+        self._scene = MarkerScene(self, FRAME, period=0.1)
         self.create_timer(TICK, lambda: self._publish(is_moving=False))
         self.create_service(ResetValve, "reset_valve", self._reset)
         self.create_service(StepValve, "step_valve", self._step)
@@ -41,15 +44,16 @@ class Simulator(Node):
 
     def _reset(self, request: ResetValve.Request, answer: ResetValve.Response) -> ResetValve.Response:
         options = {"in_place": request.in_place, "degrees": request.degrees}
+        seed = None if request.seed < 0 else request.seed
         try:
-            answer.cell, info = self._env.reset(
-                seed=None if request.seed < 0 else request.seed, options=options
-            )
+            answer.cell, info = self._env.reset(seed=seed, options=options)
         except InputError as error:
             answer.reply = reply_of(error)
             return answer
-        answer.session = self._session = secrets.randbits(63) + 1
-        answer.settings, answer.angle = json.dumps(as_dict(self.config)), info["angle"]
+        self._session = secrets.randbits(63) + 1
+        answer.session = self._session
+        answer.settings = json.dumps(as_dict(self.config))
+        answer.angle = info["angle"]
         return answer
 
     def _step(self, request: StepValve.Request, answer: StepValve.Response) -> StepValve.Response:
@@ -60,12 +64,15 @@ class Simulator(Node):
                 raise InputError("another client has reset the valve since")
             if not (request.speed == 0 or request.speed >= SLOWEST):
                 raise InputError(f"speed must be 0 or at least {SLOWEST}, got {request.speed:g}")
-            self._speed, self._due = request.speed, time.monotonic()
+            self._speed = request.speed
+            self._due = time.monotonic()
             answer.cell, reward, answer.turned_fully, answer.truncated, info = self._env.step(request.action)
         except DrillyardError as error:
             answer.reply = reply_of(error)
             return answer
-        answer.reward, answer.turned_degrees, answer.angle = reward, info["turned_degrees"], info["angle"]
+        answer.reward = reward
+        answer.turned_degrees = info["turned_degrees"]
+        answer.angle = info["angle"]
         return answer
 
     def _tick(self) -> None:
@@ -77,7 +84,8 @@ class Simulator(Node):
     def _publish(self, is_moving: bool) -> None:
         if time.monotonic() < self._next_state:
             return
-        self._next_state, rig = time.monotonic() + STATE_PERIOD, self._env.rig
+        self._next_state = time.monotonic() + STATE_PERIOD
+        rig = self._env.task.rig
         speeds = rig.speeds if is_moving else np.zeros_like(rig.speeds)
         self._joints.publish(joint_state(self, rig.arm.joint_names, rig.joints, speeds, rig.torques))
         self._angles.publish(Float64(data=rig.angle))

@@ -8,16 +8,19 @@ from typing import Any
 
 from drillyard.core.errors import InputError
 from drillyard.core.files import write_text
+from drillyard.envs.task import Outcome
 from drillyard.jobs import Job, conclude, export
-from drillyard.learn.backend import import_tensorflow
-from drillyard.learn.loop import Episodes, Observer, Training, Transition
-from drillyard.nav.settings import NavSettings, NavTraining
+from drillyard.learn.deep.backend import import_tensorflow
+from drillyard.learn.learner import Transition
+from drillyard.learn.loop import Observer, Training
+from drillyard.learn.tally import EndedEpisodes
+from drillyard.nav.settings import NavSettings
 from drillyard.nav.skill import SKILL
 from drillyard.policy.files import load_policy
 from drillyard.runs.folder import Run, require_unused
 from drillyard.runs.metrics import TensorBoardLog
-from drillyard.settings import as_dict, build, describe, pick, setting, settings
-from drillyard_ros.display.action_names import ActionNames, name_turns
+from drillyard.settings import as_dict, build, own_values, setting, settings
+from drillyard_ros.display.action_names import ActionNames
 from drillyard_ros.display.feed import TrainingFeed
 from drillyard_ros.node import Node
 from turtlebot3_dqn.models import ModelSettings, claim_model_folder
@@ -39,12 +42,13 @@ class AgentSettings(ModelSettings):
     peer_timeout: float = setting(300.0, "How long to wait for a missing peer.", unit="s", gt=0)
 
 
-class Agent(Node):
+class DqnAgent(Node):
     def __init__(self) -> None:
         super().__init__("dqn_agent")
-        self._given, own = self.given(NavTraining, AgentSettings, aliases=ALIASES)
+        self._given, own = self.given(SKILL.schema.describe(), AgentSettings, aliases=ALIASES)
         self.config = self.declare(build(AgentSettings, own))
-        self._out, self._stored = Path(self.config.out).expanduser() if self.config.out else None, {}
+        self._out = Path(self.config.out).expanduser() if self.config.out else None
+        self._stored: dict[str, Any] = {}
         if self.config.resume:
             self._out = self._out or self.config.find_model()
             self._stored = Run(self._out).record.settings
@@ -54,16 +58,18 @@ class Agent(Node):
             if self.config.model_file:
                 self._given["start_from"] = str(self.config.find_model())
                 load_policy(self._given["start_from"])
-            is_fast = pick(NavTraining, MANUAL_DEFAULTS | self._given, "preset") == "fast"
+            is_fast = SKILL.schema.pick(MANUAL_DEFAULTS | self._given, "preset") == "fast"
             self._given = MANUAL_DEFAULTS | (FAST_DEFAULTS if is_fast else {}) | self._given
         SKILL.refuse_conflicts(self._given)
-        self._wanted = self.declare(SKILL.configure(self._stored | self._given), ALIASES)
+        self._wanted = SKILL.configure(self._stored | self._given)
+        for part in self._wanted.parts:
+            self.declare(part, ALIASES)
 
     def work(self) -> None:
         feed = TrainingFeed(self, self.config.verbose)
         import_tensorflow()  # while the other nodes start
         envs = self._connect()
-        ActionNames(self).publish(name_turns(envs.config.turn_rates))
+        ActionNames(self).publish(envs.interface.actions)
         is_validated = envs.sim == "embedded"
         job = self._job(envs, is_validated)
         episodes = EpisodeLog(self)
@@ -82,14 +88,13 @@ class Agent(Node):
         chosen = self._stored | self._given
 
         def task(known: dict[str, Any]) -> dict[str, Any]:
-            wanted = as_dict(SKILL.configure(known | chosen))
-            return {key: wanted[key] for key in describe(NavSettings)}
+            return own_values(NavSettings, SKILL.configure(known | chosen).flat())
 
         required = {key: value for key, value in task({}).items() if key in chosen}
-        return RemoteEnv(self, required, task, self._wanted.robots, self.config.peer_timeout)
+        return RemoteEnv(self, required, task, self._wanted.task.robots, self.config.peer_timeout)
 
     def _job(self, envs: RemoteEnv, is_validated: bool) -> Job:
-        given: dict[str, Any] = self._given | as_dict(envs.config) | {"robots": envs.num_envs}
+        given: dict[str, Any] = self._given | as_dict(envs.settings) | {"robots": envs.num_envs}
         if self.config.resume:
             return Job.resumed(SKILL, given, self._out)
         if envs.sim == "gazebo":
@@ -109,7 +114,8 @@ class Agent(Node):
 
 def export_for_upstream(training: Training) -> Path:
     """NAME.h5 and NAME.json beside the run NAME, as upstream's nodes write them."""
-    model, progress = training.run.path.with_name(f"{training.run.path.name}.h5"), training.progress
+    model = training.run.path.with_name(f"{training.run.path.name}.h5")
+    progress = training.progress
     export(training.run.path, model)
     epsilon = training.learner.metrics()["epsilon"]
     about = {"epsilon": epsilon, "step_counter": progress.steps, "trained_episodes": progress.episodes}
@@ -120,8 +126,9 @@ def export_for_upstream(training: Training) -> Path:
 class EpisodeLog(Observer):
     """The manual's `dqn_reward` for TensorBoard, and its line for each episode of a single robot."""
 
-    def __init__(self, node: Agent) -> None:
-        self._node, self._next_write = node, 0.0
+    def __init__(self, node: DqnAgent) -> None:
+        self._node = node
+        self._next_write = 0.0
         self._points: list[tuple[int, dict[str, float]]] = []
         self.training: Training | None = None
 
@@ -134,13 +141,14 @@ class EpisodeLog(Observer):
         self._board = TensorBoardLog(LOGS.expanduser() / "_".join(filter(None, parts)))
         self.training = training
 
-    def stepped(self, training: Training, step: Transition, ended: Episodes | None) -> None:
+    def stepped(self, training: Training, step: Transition, ended: EndedEpisodes | None) -> None:
         if not ended:
             return
-        number, score = training.progress.episodes, float(ended.returns.mean())
+        number = training.progress.episodes
+        score = float(ended.returns.mean())
         self._points.append((number, {"dqn_reward": score}))
         if self._node.config.verbose and len(step.actions) == 1:
-            result = "goal" if ended.successes[0] else "time limit" if step.truncated[0] else "collision"
+            result = Outcome(step.info["outcome"][0]).label
             epsilon = training.learner.metrics()["epsilon"]
             self._node.log.info(f"Episode {number}: {result}, score {score:.1f}, epsilon {epsilon:.3f}")
         if time.monotonic() >= self._next_write:
@@ -148,4 +156,5 @@ class EpisodeLog(Observer):
 
     def flush(self) -> None:
         self._board.add(self._points)
-        self._points, self._next_write = [], time.monotonic() + LOG_PERIOD
+        self._points = []
+        self._next_write = time.monotonic() + LOG_PERIOD

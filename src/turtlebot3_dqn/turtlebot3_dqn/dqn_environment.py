@@ -12,16 +12,18 @@ from std_srvs.srv import Empty
 from turtlebot3_msgs.srv import Dqn
 
 from drillyard.core.errors import DrillyardError, InputError, JobError
+from drillyard.core.memory import MAX_ROBOTS
+from drillyard.envs.vector_env import TaskVectorEnv
 from drillyard.nav.rewards import find_reward
-from drillyard.nav.settings import MAX_ROBOTS, NavSettings, require_one_world
-from drillyard.nav.task_env import TaskEnv
+from drillyard.nav.settings import NavSettings, require_one_world
 from drillyard.settings import as_dict, build, setting, settings
-from drillyard_ros.display.action_names import ActionNames, name_turns
+from drillyard_ros.display.action_names import ActionNames
 from drillyard_ros.messages import packed, reply_of
 from drillyard_ros.node import POLL, Node, PeerError
 from turtlebot3_dqn.environment.hosts import Host, SimulatorHost, TopicsHost
 
 DEFAULTS = {"reward": "manual"}
+NO_SESSION = 0
 UPSTREAM_SESSION = 1
 
 
@@ -51,11 +53,14 @@ class Environment(Node):
             self._fixed.setdefault("world", "")
         self.config = self.declare(build(EnvironmentSettings, own))
         find_reward(task.reward)
-        sim, gui = self.config.sim, self.config.gui
-        self._host: Host = TopicsHost(self, task) if sim == "topics" else SimulatorHost(self, task, sim, gui)
-        self._env: TaskEnv | None = None
+        sim = self.config.sim
+        self._host: Host = (
+            TopicsHost(self, task) if sim == "topics" else SimulatorHost(self, task, sim, self.config.gui)
+        )
+        self._env: TaskVectorEnv | None = None
         self._action_names = ActionNames(self)
-        self._session, self._episode_is_new = 0, False
+        self._session = NO_SESSION
+        self._episode_is_new = False
         self.create_service(ResetRobots, "reset_robots", self._reset_robots)
         self.create_service(StepRobots, "step_robots", self._step_robots)
         self.create_service(Empty, "make_environment", self._make_environment)
@@ -75,17 +80,21 @@ class Environment(Node):
         self._host.close()
         super().close()
 
-    def _begin(self, session: int, wanted: Mapping[str, Any], robots: int, **options: Any) -> TaskEnv:
+    def _begin(self, session: int, wanted: Mapping[str, Any], robots: int, **options: Any) -> TaskVectorEnv:
         task = build(NavSettings, DEFAULTS, wanted, self._host.world_settings(), self._fixed)
         if ":" in task.reward and "reward" not in self._fixed:
             raise InputError(
                 f"a reward function runs here only if this node is started with reward:={task.reward}"
             )
-        self._session, self._env = 0, None
+        self._session = NO_SESSION
+        self._env = None
         env = self._host.open(task, robots, find_reward(task.reward))
         self._states, _ = env.reset(**options)
-        self._action_names.publish(name_turns(task.turn_rates))
-        self._session, self._env, self._episode_is_new = session, env, True
+        self._action_names.publish(env.interface.actions)
+        self._task = task
+        self._env = env
+        self._session = session
+        self._episode_is_new = True
         return env
 
     def _step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -94,7 +103,7 @@ class Environment(Node):
         try:
             self._states, rewards, _, _, info = self._env.step(actions)
         except JobError:
-            self._session = 0
+            self._session = NO_SESSION
             raise
         self._host.stepped()
         return rewards, info["outcome"], info.get("final_obs", self._states)
@@ -105,14 +114,18 @@ class Environment(Node):
         try:
             if not 1 <= request.robots <= MAX_ROBOTS:
                 raise InputError(f"robots: should be from 1 to {MAX_ROBOTS:,}, got {request.robots}")
-            robots, options = self.config.robots or request.robots, {"evaluation": request.evaluation}
+            robots = self.config.robots or request.robots
+            options = {"evaluation": request.evaluation}
             session = UPSTREAM_SESSION + 1 + secrets.randbits(62)
             env = self._begin(session, _parsed(request.settings), robots, seed=request.seed, options=options)
         except DrillyardError as error:
             response.reply = reply_of(error)
             return response
-        response.session, response.sim, response.robots = session, self.config.sim, env.num_envs
-        response.settings, response.states = json.dumps(as_dict(env.config)), packed(self._states)
+        response.session = session
+        response.sim = self.config.sim
+        response.robots = env.num_envs
+        response.settings = json.dumps(as_dict(self._task))
+        response.states = packed(self._states)
         return response
 
     def _step_robots(self, request: StepRobots.Request, response: StepRobots.Response) -> StepRobots.Response:
@@ -126,8 +139,10 @@ class Environment(Node):
             self.log.error(str(error))
             response.reply = reply_of(error)
             return response
-        response.states, response.final_states = packed(self._states), packed(last_states[outcomes != 0])
-        response.rewards, response.outcomes = packed(rewards), packed(outcomes, "B")
+        response.states = packed(self._states)
+        response.final_states = packed(last_states[outcomes != 0])
+        response.rewards = packed(rewards)
+        response.outcomes = packed(outcomes, "B")
         return response
 
     def _make_environment(self, request: Empty.Request, response: Empty.Response) -> Empty.Response:
@@ -148,17 +163,20 @@ class Environment(Node):
             if self._session != UPSTREAM_SESSION:
                 self._begin_for_upstream()
             rewards, outcomes, states = self._step(np.array([request.action]))
-            response.state, response.reward = packed(states), float(rewards[0])
-            response.done = self._episode_is_new = bool(outcomes[0])
+            self._episode_is_new = bool(outcomes[0])
+            response.state = packed(states)
+            response.reward = float(rewards[0])
+            response.done = self._episode_is_new
 
         self._persevere(step)
         return response
 
     def _begin_for_upstream(self) -> None:
         if self._env and self._session == UPSTREAM_SESSION:
-            self._session = 0
+            self._session = NO_SESSION
             self._states, _ = self._env.reset()
-            self._session, self._episode_is_new = UPSTREAM_SESSION, True
+            self._session = UPSTREAM_SESSION
+            self._episode_is_new = True
         else:
             self._begin(UPSTREAM_SESSION, {}, 1)
 

@@ -4,7 +4,7 @@ from drillyard_ros.process.running import run
 
 
 def dqn_gazebo() -> None:
-    run("turtlebot3_dqn.dqn_gazebo:Episodes")
+    run("turtlebot3_dqn.dqn_gazebo:GoalServer")
 
 
 def dqn_environment() -> None:
@@ -12,7 +12,7 @@ def dqn_environment() -> None:
 
 
 def dqn_agent() -> None:
-    run("turtlebot3_dqn.dqn_agent:Agent")
+    run("turtlebot3_dqn.dqn_agent:DqnAgent")
 
 
 def dqn_test() -> None:

@@ -25,11 +25,9 @@ class ModelSettings:
             names = ", ".join(
                 sorted(entry.name for entry in self.folder.glob("[!.]*") if entry.suffix != ".json")
             )
-            problem = (
-                f"{self.model_file!r} is not a path, nor a name"
-                if self.model_file
-                else "give a path, or a name"
-            )
+            problem = "give a path, or a name"
+            if self.model_file:
+                problem = f"{self.model_file!r} is not a path, nor a name"
             raise InputError(f"model_file: {problem} in {self.folder}, which holds {names or 'nothing'}")
         return found.absolute()
 

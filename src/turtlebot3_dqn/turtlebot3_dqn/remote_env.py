@@ -10,9 +10,10 @@ from drillyard_msgs.srv import ResetRobots, StepRobots
 
 from drillyard.core.errors import EpisodesLost, InputError
 from drillyard.envs.reset_options import reset_options
+from drillyard.envs.task import StepResult
+from drillyard.envs.vector_env import GymnasiumStep, InterfaceVectorEnv, gymnasium_step
 from drillyard.nav.settings import NavSettings
-from drillyard.nav.task.task import Result
-from drillyard.nav.task_env import NavSpaces, StepResults, step_results
+from drillyard.nav.task.interface import nav_interface
 from drillyard.settings import as_dict, build
 from drillyard_ros.messages import check_reply, packed
 from drillyard_ros.node import Node, PeerError
@@ -23,7 +24,7 @@ STEP_TIMEOUT = 45.0
 FIRST_RESET_TIMEOUT = 6.0
 
 
-class RemoteEnv(NavSpaces):
+class RemoteEnv(InterfaceVectorEnv):
     """`required` settings of the task must hold in the environment.
 
     It may override those that `prefer` gives. These can depend on the world and robot, once it has named them.
@@ -37,19 +38,26 @@ class RemoteEnv(NavSpaces):
         robots: int,
         peer_timeout: float,
     ) -> None:
-        self._node, self._peer_timeout = node, peer_timeout
+        self._node = node
+        self._peer_timeout = peer_timeout
         self._resets = node.create_client(ResetRobots, "reset_robots")
         self._steps = node.create_client(StepRobots, "step_robots")
-        self._required, self._request = dict(required), ResetRobots.Request(robots=robots)
+        self._required = dict(required)
+        self._request = ResetRobots.Request(robots=robots)
         self._request.settings = json.dumps(prefer({}) | self._required)
         answer = self._reset()
         actual = json.loads(answer.settings)
-        if (informed := prefer({key: actual[key] for key in ("world", "robot")})) != prefer({}):
+        informed = prefer({key: actual[key] for key in ("world", "robot")})
+        if informed != prefer({}):
             self._request.settings = json.dumps(informed | self._required)
             answer = self._reset()
-        super().__init__(build(NavSettings, json.loads(answer.settings)), answer.robots)
-        self.sim, self._required = answer.sim, as_dict(self.config)
-        self._request.settings, self._request.robots = answer.settings, answer.robots
+        self.settings = build(NavSettings, json.loads(answer.settings))
+        self.sim = answer.sim
+        super().__init__(nav_interface(self.settings), answer.robots)
+        # From here on, an environment that is started again must come back as it was.
+        self._required = as_dict(self.settings)
+        self._request.settings = answer.settings
+        self._request.robots = answer.robots
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
         self._request.evaluation = bool(reset_options(options, evaluation=False)["evaluation"])
@@ -59,25 +67,27 @@ class RemoteEnv(NavSpaces):
             raise InputError(f"{PEER} came back with {answer.robots} robots, not {self.num_envs}")
         return self._rows(answer.states), {}
 
-    def step(self, actions: Any) -> StepResults:
+    def step(self, actions: Any) -> GymnasiumStep:
         request = StepRobots.Request(session=self._session, actions=packed(actions, "B"))
         try:
             answer = self._node.call(self._steps, request, PEER, min(STEP_TIMEOUT, self._peer_timeout))
             check_reply(answer.reply, PEER)
         except PeerError as error:
             raise EpisodesLost(str(error)) from None
-        states, outcomes = self._rows(answer.states), np.asarray(answer.outcomes)
+        states = self._rows(answer.states)
+        outcomes = np.asarray(answer.outcomes)
         last_states = states
         if answer.final_states:
             last_states = states.copy()
             last_states[outcomes != 0] = self._rows(answer.final_states)
-        return step_results(states, Result(last_states, np.asarray(answer.rewards), outcomes))
+        return gymnasium_step(StepResult(last_states, np.asarray(answer.rewards), outcomes), states, {}, {})
 
     def _rows(self, values: Any) -> np.ndarray:
-        return np.asarray(values).reshape(-1, *self.single_observation_space.shape or ())
+        return np.asarray(values).reshape(-1, self.interface.observations.size)
 
     def _reset(self) -> ResetRobots.Response:
-        deadline, timeout = time.monotonic() + self._peer_timeout, FIRST_RESET_TIMEOUT
+        deadline = time.monotonic() + self._peer_timeout
+        timeout = FIRST_RESET_TIMEOUT
         while True:
             self._node.wait_for(f"{PEER} to start", self._resets.service_is_ready, self._peer_timeout)
             try:

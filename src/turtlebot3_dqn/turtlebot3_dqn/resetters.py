@@ -29,29 +29,32 @@ class Resetter(Protocol):
         """Show the goal, and put the robot at the start if asked. Raises DrillyardError if that failed."""
 
 
-class SimulatorNode:
+class OurSimulator:
     name = "Drillyard's simulator node"
 
     def __init__(self, node: Node, config: NavSettings) -> None:
-        self._node, self._world = node, config.world_name
+        self._node = node
+        self._world = config.world_name
         self._client = node.create_client(PlaceRobot, "place_robot")
 
     def is_running(self) -> bool:
         return self._client.service_is_ready()
 
     def arrange(self, episode: np.void, move_robot: bool) -> None:
-        fields = {name: episode[name].tolist() for name in ("room", "start", "goal", "clock", "noise_seed")}
-        request = PlaceRobot.Request(world=self._world, move_robot=move_robot, **fields)
-        check_reply(
-            self._node.call(self._client, request, "the simulator", PLACING_TIMEOUT).reply, "the simulator"
+        fields = {name: episode[name].tolist() for name in ("start", "goal", "clock", "noise_seed")}
+        request = PlaceRobot.Request(
+            world=self._world, move_robot=move_robot, room=int(episode["world"]), **fields
         )
+        answer = self._node.call(self._client, request, "the simulator", PLACING_TIMEOUT)
+        check_reply(answer.reply, "the simulator")
 
 
 class GazeboClassic:
     name = "Gazebo Classic"
 
     def __init__(self, node: Node, config: NavSettings) -> None:
-        self._node, self._marker = node, f'<sdf version="1.6">{marker_model(config.goal_radius)}</sdf>'
+        self._node = node
+        self._marker = f'<sdf version="1.6">{marker_model(config.goal_radius)}</sdf>'
         self._reset = node.create_client(Empty, "reset_simulation")
         self._spawn: Any = None
         self._delete: Any = None
@@ -68,9 +71,8 @@ class GazeboClassic:
             )
         self._spawn = self._spawn or self._node.create_client(SpawnEntity, "spawn_entity")
         self._delete = self._delete or self._node.create_client(DeleteEntity, "delete_entity")
-        self._node.call(
-            self._delete, DeleteEntity.Request(name=MARKER), self.name, TIMEOUT
-        )  # there may be none
+        # There may be no marker yet, so the answer does not matter.
+        self._node.call(self._delete, DeleteEntity.Request(name=MARKER), self.name, TIMEOUT)
         if move_robot:
             self._node.call(self._reset, Empty.Request(), self.name, TIMEOUT)
         request = SpawnEntity.Request(name=MARKER, xml=self._marker)

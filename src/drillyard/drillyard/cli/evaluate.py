@@ -8,10 +8,21 @@ import click
 
 from drillyard.cli.options import PATH, given_settings, json_option, named_options
 from drillyard.settings import describe
-from drillyard.skills import SKILLS, find_skill
+
+
+class _WithSkillOptions(click.Command):
+    """It adds the skills' options when it is used, so that other commands need not import every skill."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        if not any(parameter.name == "config" for parameter in self.params):
+            texts = {name: (name.upper(), text) for name, text in _help_by_setting().items()}
+            self.params[:0] = named_options(texts)
+        return super().get_params(ctx)
 
 
 def _help_by_setting() -> dict[str, str]:
+    from drillyard.skills import SKILLS, find_skill
+
     helps: dict[str, list[str]] = {}
     for skill in map(find_skill, SKILLS):
         for name in skill.eval_options:
@@ -21,9 +32,8 @@ def _help_by_setting() -> dict[str, str]:
     return {name: " ".join(parts) for name, parts in helps.items()}
 
 
-@click.command("eval")
+@click.command("eval", cls=_WithSkillOptions)
 @click.argument("run_or_model", type=PATH)
-@named_options({name: (name.upper(), text) for name, text in _help_by_setting().items()})
 @click.option("--episodes", type=int, metavar="N", help="How many.  [default: 1000 for nav, 100 in Gazebo]")
 @click.option("--seed", type=int, default=0, metavar="N", help="Another seed gives other episodes.")
 @json_option
@@ -33,6 +43,7 @@ def evaluate(run_or_model: Path, episodes: int | None, seed: int, as_json: bool,
     It is tried on its own task, or on stage 4 if its file names none, unless options say otherwise.
     """
     from drillyard import jobs
+    from drillyard.skills import find_skill
 
     given = given_settings(options)
     given.pop("seed", None)  # a training's settings file may be reused here, and that seed is the training's

@@ -11,6 +11,7 @@ import click
 from drillyard.cli.options import PATH, given_settings, json_option, setting_options
 from drillyard.core.errors import InputError
 from drillyard.dmp.settings import PlanSettings
+from drillyard.settings import describe
 
 PROGRESS_DELAY = 2  # s; a quicker plan shows no progress bar.
 NOTICEABLE_SLOWING = 1.001
@@ -20,11 +21,10 @@ out_option = click.option(
 )
 
 
-@click.command()
+@click.command(params=setting_options(describe(PlanSettings), "preset", "seed"))
 @click.argument("demos", metavar="DEMO...", nargs=-1, required=True, type=PATH)
 @click.option("--scene", type=PATH, metavar="FILE", help="YAML: robot, goal, obstacles and via points.")
 @out_option
-@setting_options(PlanSettings, "preset", "seed")
 @click.option("--no-pictures", is_flag=True, help="Write no pictures, which is quicker.")
 @json_option
 def plan(

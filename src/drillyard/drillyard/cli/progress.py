@@ -5,15 +5,22 @@ import time
 
 from tqdm import tqdm
 
-from drillyard.learn.loop import Episodes, Observer, Training, Transition
+from drillyard.learn.learner import Transition
+from drillyard.learn.loop import Observer, Training
+from drillyard.learn.tally import EndedEpisodes
 from drillyard.runs.metrics import Row
+
+# Seconds between redraws.
+TERMINAL_PERIOD = 0.1
+FILE_PERIOD = 5.0
 
 
 class ProgressBar(Observer):
     """On standard error; seldom redrawn when that is a file."""
 
     def __enter__(self) -> "ProgressBar":
-        self._period, self._next_draw = 0.1 if sys.stderr.isatty() else 5.0, 0.0
+        self._period = TERMINAL_PERIOD if sys.stderr.isatty() else FILE_PERIOD
+        self._next_draw = 0.0
         self._bar: tqdm | None = None
         return self
 
@@ -25,7 +32,7 @@ class ProgressBar(Observer):
         layout = "Training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         self._bar = tqdm(total=1, initial=training.share_done, bar_format=layout, dynamic_ncols=True)
 
-    def stepped(self, training: Training, step: Transition, ended: Episodes | None) -> None:
+    def stepped(self, training: Training, step: Transition, ended: EndedEpisodes | None) -> None:
         if time.monotonic() >= self._next_draw:
             self._next_draw = time.monotonic() + self._period
             self._update(training, redraw=True)
@@ -36,6 +43,7 @@ class ProgressBar(Observer):
     def _update(self, training: Training, redraw: bool) -> None:
         assert self._bar is not None
         progress = training.progress
-        best = f", best success {progress.best_rate:.1%}" if progress.history else ""
+        score = training.validation.score
+        best = f", best {score.label} {score.text(progress.best_score)}" if progress.history else ""
         self._bar.n = training.share_done
         self._bar.set_postfix_str(f"{progress.episodes:,} episodes{best}", refresh=redraw)

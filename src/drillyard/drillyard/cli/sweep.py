@@ -33,23 +33,25 @@ def sweep(
     from drillyard.sweep.file import Sweep
     from drillyard.sweep.trials import prepare_trials
 
-    plan, out = (
-        Sweep(file, given_settings({"config": None, "assignments": assignments})),
-        out or RUNS / file.stem,
-    )
-    trials, failures = prepare_trials(plan, out), {}
+    plan = Sweep(file, given_settings({"config": None, "assignments": assignments}))
+    out = out or RUNS / file.stem
+    trials = prepare_trials(plan, out)
+    failures = {}
     for number in (signal.SIGINT, signal.SIGTERM):  # so that Ray's processes end with this one
         signal.signal(number, signal.default_int_handler)
     with locked(make_folder(out)):
-        if left := [trial for trial in trials if not trial.is_finished]:
+        left = [trial for trial in trials if not trial.is_finished]
+        if left:
             code = {key: value for key, value in plan.given.items() if key == "reward"}
             failures = run_trials(left, code, address, workers)
 
     from drillyard.sweep.results import describe_rows, summarise, write_results
 
-    if rows := summarise(plan.variants, trials):
-        files = list(map(str, write_results(rows, out)))
-        text = f"{describe_rows(rows)}\nResults: {', '.join(files)}"
+    score = plan.skill.score
+    rows = summarise(plan.variants, trials, score)
+    if rows:
+        files = list(map(str, write_results(rows, score, out)))
+        text = f"{describe_rows(rows, score)}\nResults: {', '.join(files)}"
         click.echo(json.dumps({"variants": rows, "files": files}, default=str) if as_json else text)
     if failures:
         reasons = "".join(f"\n  {trial.folder}: {reason}" for trial, reason in failures.items())

@@ -4,24 +4,41 @@ import json
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from drillyard.cli.options import PATH, given_settings, json_option, setting_options
 from drillyard.core.errors import INTERRUPTED
 from drillyard.core.signals import stop_on_signals
-from drillyard.skills import SKILLS, Skill, find_skill
+
+if TYPE_CHECKING:
+    from drillyard.skills import Skill
 
 
-@click.group()
+class _SkillCommands(click.Group):
+    """A command for each skill, made when it is asked for, so that no other skill is imported."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from drillyard.skills import SKILLS
+
+        return sorted(SKILLS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        from drillyard.skills import SKILLS, find_skill
+
+        return _command_for(find_skill(name)) if name in SKILLS else None
+
+
+@click.group(cls=_SkillCommands)
 def train() -> None:
     """Train a skill into a run folder, and score its best policy."""
 
 
-def _add_command(skill: Skill) -> None:
-    @train.command(skill.name, help=skill.__doc__)
-    @setting_options(skill.settings, *skill.train_options, "seed", "target", "start_from")
+def _command_for(skill: "Skill") -> click.Command:
+    settings = setting_options(skill.schema.describe(), *skill.train_options, "seed", "target", "start_from")
+
+    @click.command(skill.name, help=skill.__doc__, params=settings)
     @click.option("--out", type=PATH, metavar="DIR", help="The run folder.  [default: a new one in runs/]")
     @click.option("--resume", is_flag=True, help="Go on with the run in --out, or with the latest.")
     @click.option("--report", "with_report", is_flag=True, help="Also write the run's report.")
@@ -39,10 +56,10 @@ def _add_command(skill: Skill) -> None:
             sys.exit(INTERRUPTED)
         scores = conclude(training)
         lines = [f"Trained for {scores['training_seconds']:.1f} s into {folder}", skill.describe(scores)]
-        if job.config.target and scores["validation_rate"] < job.config.target:
-            lines.append(
-                f"The target was not reached: validation's best was {scores['validation_rate']:.1%}."
-            )
+        target = job.config.loop.target
+        best = training.progress.best_score
+        if target is not None and best < target:
+            lines.append(f"The target was not reached: validation's best was {skill.score.text(best)}.")
         if with_report:
             from drillyard.reports.report import write_report
 
@@ -50,10 +67,8 @@ def _add_command(skill: Skill) -> None:
             lines.append(f"Report: {', '.join(scores['report'])}")
         click.echo(json.dumps(scores) if as_json else "\n".join(lines))
 
+    return command
 
-def _resume_command(skill: Skill, folder: Path) -> str:
+
+def _resume_command(skill: "Skill", folder: Path) -> str:
     return shlex.join(["drillyard", "train", skill.name, "--resume", "--out", str(folder)])
-
-
-for _name in SKILLS:
-    _add_command(find_skill(_name))

@@ -1,6 +1,7 @@
 """Named arrays in an .npz file, with nothing pickled."""
 
 import io
+import json
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -15,12 +16,22 @@ Arrays = dict[str, np.ndarray]
 
 
 def prefixed(name: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
+    """The arrays as a section of an archive, under the keys NAME/KEY."""
     return {f"{name}/{key}": array for key, array in arrays.items()}
 
 
 def section(arrays: Mapping[str, np.ndarray], name: str) -> Arrays:
     """The inverse of `prefixed`."""
     return {key[len(name) + 1 :]: array for key, array in arrays.items() if key.startswith(f"{name}/")}
+
+
+def generator_array(rng: np.random.Generator) -> np.ndarray:
+    """A random generator's state, for `restore_generator`."""
+    return np.array(json.dumps(rng.bit_generator.state))
+
+
+def restore_generator(rng: np.random.Generator, array: np.ndarray) -> None:
+    rng.bit_generator.state = json.loads(str(array))
 
 
 def write_arrays(path: Path, arrays: Arrays) -> None:

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -52,6 +52,14 @@ def write_text(path: Path, text: str) -> None:
     """Replace `path` atomically with UTF-8 text."""
     with atomic_write(path) as file:
         file.write(text.encode())
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write each file atomically; its name is a path within `folder`."""
+    for name, content in files.items():
+        make_folder((folder / name).parent)
+        with atomic_write(folder / name) as file:
+            file.write(content)
 
 
 def append(path: Path, data: bytes) -> None:

@@ -11,6 +11,10 @@ FAST_MATH = {"nnan", "nsz", "arcp", "contract", "afn", "reassoc"}
 
 # Rounds exactly as the source is written.
 kernel = njit(cache=True, nogil=True, error_model="numpy")
+# May fuse a product and a sum into one instruction, which rounds once.
+fused_kernel = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+# The same, for one that is so short that calling it would show.
+fused_inline = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy", forceinline=True)
 # May reorder arithmetic, so that loops vectorise. It must never meet a NaN.
 fast_kernel = njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
 # A part of fast kernels, which is copied into each that calls it.

@@ -2,13 +2,14 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from drillyard.core.errors import InputError
 
 GIGABYTE = 1e9
+MAX_ROBOTS = 100_000  # in one batch
 SIZE_SETTINGS = (
     "replay_memory",
     "robots",
@@ -37,11 +38,11 @@ def require_memory(needed_bytes: int) -> None:
 
 
 @contextlib.contextmanager
-def naming_sizes(config: Any) -> Iterator[None]:
-    """Turns a MemoryError into an InputError that lists the sizes in `config`."""
+def naming_sizes(settings: Mapping[str, Any]) -> Iterator[None]:
+    """Turns a MemoryError into an InputError that lists the sizes among `settings`."""
     try:
         yield
     except MemoryError as error:
-        sizes = ", ".join(f"{key}={getattr(config, key)}" for key in SIZE_SETTINGS if hasattr(config, key))
+        sizes = ", ".join(f"{key}={settings[key]}" for key in SIZE_SETTINGS if key in settings)
         cause = f" ({error})" if str(error) else ""
         raise InputError(f"there is not enough memory{cause}; lower some of {sizes}") from None

@@ -15,8 +15,9 @@ def wilson_interval(hits: int, trials: int) -> tuple[float, float]:
     """
     middle = hits + Z_95**2 / 2
     half = Z_95 * math.sqrt(hits * (trials - hits) / trials + Z_95**2 / 4)
-    low, high = (middle - half) / (trials + Z_95**2), (middle + half) / (trials + Z_95**2)
-    return (low if hits else 0.0), (high if hits < trials else 1.0)
+    low = (middle - half) / (trials + Z_95**2) if hits else 0.0
+    high = (middle + half) / (trials + Z_95**2) if hits < trials else 1.0
+    return low, high
 
 
 def rate_scores(name: str, hits: int, trials: int) -> dict[str, Any]:
@@ -34,5 +35,6 @@ def rate_text(scores: dict[str, Any], name: str) -> str:
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:
+    """The rows in aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -8,7 +8,6 @@ import yaml
 
 from drillyard.core.errors import InputError
 from drillyard.core.files import read_bytes, write_text
-from drillyard.settings import normal_key, refuse_code
 
 MAX_MEGABYTES = 4
 MAX_DEPTH = 32
@@ -32,16 +31,6 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict | None):
         raise InputError(f"{path}: expected lines of the form 'key: value'")
     return content or {}
-
-
-def read_settings(path: Path) -> dict[str, Any]:
-    """A file of settings, with its keys as we spell them."""
-    content = read_yaml(path)
-    values = {normal_key(key): value for key, value in content.items()}
-    if len(values) < len(content):
-        raise InputError(f"{path}: a key is given twice, in two spellings")
-    refuse_code(values, path)
-    return values
 
 
 def parse_yaml(text: str | bytes, source: object) -> Any:

@@ -1,1 +1,1 @@
-"""What the environments of every skill share."""
+"""What every skill shares: a task becomes environments, episodes, rollouts and validations here."""

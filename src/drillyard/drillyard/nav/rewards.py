@@ -29,6 +29,14 @@ class Step(NamedTuple):
 
 Reward = Callable[[Step], np.ndarray]
 
+MANUAL_GOAL = 100.0
+MANUAL_FAILURE = -50.0
+
+METRE_GAINED = 0.8
+STEP_COST = 0.01
+GOAL_REWARD = 4.0
+NEAR_MARGIN = 0.3  # m; nearness costs from here on
+
 
 def yaw_reward(goal_angle: np.ndarray) -> np.ndarray:
     """1 when facing the goal, -1 when facing away."""
@@ -50,16 +58,16 @@ def obstacle_reward(ranges: np.ndarray, angles: np.ndarray) -> np.ndarray:
 def manual(step: Step) -> np.ndarray:
     """The TurtleBot3 manual's reward."""
     rewards = yaw_reward(step.goal_angle) + obstacle_reward(step.ranges, step.angles)
-    rewards[step.reached] = 100.0
-    rewards[step.collided | step.timed_out] = -50.0
+    rewards[step.reached] = MANUAL_GOAL
+    rewards[step.collided | step.timed_out] = MANUAL_FAILURE
     return rewards
 
 
 def progress(step: Step, nearness_cost: float = 0.6, collision_cost: float = 10.0) -> np.ndarray:
     """Pays for metres gained and for arriving; charges for time, for nearness and for a collision."""
-    nearness = np.maximum(1 - step.margin / 0.3, 0) ** 2
-    rewards = 0.8 * step.progress - 0.01 - nearness_cost * nearness
-    rewards[step.reached] = 4.0
+    nearness = np.maximum(1 - step.margin / NEAR_MARGIN, 0) ** 2
+    rewards = METRE_GAINED * step.progress - STEP_COST - nearness_cost * nearness
+    rewards[step.reached] = GOAL_REWARD
     rewards[step.collided] = -collision_cost
     return rewards
 

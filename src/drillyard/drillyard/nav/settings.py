@@ -1,4 +1,4 @@
-"""The settings of the navigation task, and of training on it."""
+"""The settings of the navigation task."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -6,16 +6,29 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator
 
 from drillyard.core.errors import InputError
-from drillyard.learn.settings import DqnSettings
-from drillyard.nav.robot.model import ROBOTS
+from drillyard.core.memory import MAX_ROBOTS
+from drillyard.nav.robot.beams import MANUAL_BEAMS
+from drillyard.nav.robot.model import ROBOT_FILES, Robot, built_in_robots
 from drillyard.policy.policy import Policy
-from drillyard.settings import normal_key, setting, settings
+from drillyard.settings import normal_key, setting, settings, unknown
 
-MAX_ROBOTS = 100_000
+RANDOM_WORLD = "random"
 # What gives a policy's inputs and outputs their meaning, wherever it drives.
 TRAINED_WITH = ("robot", "beams", "speed", "turn_rates", "period", "goal_radius")
-WorldName = Annotated[str, AfterValidator(lambda name: "random" if name.lower() == "random" else name)]
-RewardName = Annotated[str, AfterValidator(lambda name: name if ":" in name else name.lower())]
+
+
+def _world_name(name: str) -> str:
+    return RANDOM_WORLD if name.lower() == RANDOM_WORLD else name
+
+
+def _reward_name(name: str) -> str:
+    return name if ":" in name else name.lower()
+
+
+def _robot_name(name: str) -> str:
+    if name.lower() not in built_in_robots():
+        raise unknown("robot", name, built_in_robots())
+    return name.lower()
 
 
 @settings
@@ -23,9 +36,15 @@ class NavSettings:
     """The world, the robot and the rules of an episode."""
 
     stage: int = setting(4, "The built-in world to use.", ge=1, le=4)
-    world: WorldName = setting("", "In place of a stage: a world file, a Nav2 map, or random.")
-    robot: Literal["burger", "waffle"] = setting("burger", "The TurtleBot3 model.")
-    beams: int = setting(48, "Lidar beams around the robot; the state has the front half.", ge=4, le=4096)
+    world: Annotated[str, AfterValidator(_world_name)] = setting(
+        "", "In place of a stage: a world file, a Nav2 map, or random."
+    )
+    robot: Annotated[str, AfterValidator(_robot_name)] = setting(
+        "burger", f"The robot: {' or '.join(ROBOT_FILES)}."
+    )
+    beams: int = setting(
+        MANUAL_BEAMS, "Lidar beams around the robot; the state has the front half.", ge=4, le=4096
+    )
     speed: float = setting(0.15, "The forward speed of every action.", unit="m/s", gt=0)
     turn_rates: tuple[float, ...] = setting(
         (1.5, 0.75, 0.0, -0.75, -1.5),
@@ -38,7 +57,7 @@ class NavSettings:
     max_steps: int = setting(800, "The time limit of an episode.", unit="steps", ge=1, le=100_000)
     goal_radius: float = setting(0.2, "A goal nearer than this is reached.", unit="m", ge=0.05, le=0.45)
     lidar_noise: float = setting(0.01, "The standard deviation of a range.", unit="m", ge=0, le=0.5)
-    reward: RewardName = setting(
+    reward: Annotated[str, AfterValidator(_reward_name)] = setting(
         "progress", "progress, wary, manual, or your own as FILE.py:NAME or MODULE:NAME."
     )
     routes: bool | None = setting(
@@ -52,15 +71,19 @@ class NavSettings:
     )
 
     def __post_init__(self) -> None:
-        drive = ROBOTS[self.robot].drive
-        if self.routes and self.world == "random":
+        robot = self.robot_model
+        if self.routes and self.world == RANDOM_WORLD:
             raise ValueError("routes: random rooms have none; they train a policy to find its own way")
-        if self.speed > drive.max_speed:
+        if self.speed > robot.max_speed:
             raise ValueError(
-                f"speed: the {self.robot} drives at most {drive.max_speed} m/s, got {self.speed}"
+                f"speed: the {robot.name} drives at most {robot.max_speed} m/s, got {self.speed}"
             )
-        if max(map(abs, self.turn_rates)) > drive.max_turn_rate:
-            raise ValueError(f"turn_rates: the {self.robot} turns at most {drive.max_turn_rate} rad/s")
+        if max(map(abs, self.turn_rates)) > robot.max_turn_rate:
+            raise ValueError(f"turn_rates: the {robot.name} turns at most {robot.max_turn_rate} rad/s")
+
+    @property
+    def robot_model(self) -> Robot:
+        return built_in_robots()[self.robot]
 
     @property
     def world_name(self) -> str:
@@ -68,8 +91,8 @@ class NavSettings:
 
 
 @settings
-class NavTraining(NavSettings, DqnSettings):
-    """The task, DQN and the training loop together."""
+class NavTraining(NavSettings):
+    """The task as a training sets it up."""
 
     preset: Literal["fast", "manual"] = setting("fast", "The defaults: our best, or the manual's.")
     sim: Literal["embedded", "gazebo"] = setting("embedded", "The simulator.")
@@ -79,7 +102,6 @@ class NavTraining(NavSettings, DqnSettings):
 
     def __post_init__(self) -> None:
         NavSettings.__post_init__(self)
-        DqnSettings.__post_init__(self)
         if self.sim == "gazebo" and self.robots != 1:
             raise ValueError(f"robots: Gazebo holds one robot, got {self.robots}")
 

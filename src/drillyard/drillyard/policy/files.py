@@ -1,18 +1,17 @@
 """Policies on disk: our own .npz files, and whatever else `load_policy` opens."""
 
-import json
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from drillyard.core.archive import Arrays, read_arrays
 from drillyard.core.errors import InputError
 from drillyard.core.notices import notify
-from drillyard.policy.policy import Layer, Policy
+from drillyard.policy.header import described_policy, header_text, parse_header
+from drillyard.policy.layers import Layer
+from drillyard.policy.policy import Policy
 
-FORMAT = 1
 POLICY_FILE = "policy.npz"
 MAX_MODEL_MEGABYTES = 512
 ASSUMED_Q_NETWORK = (
@@ -22,26 +21,21 @@ ASSUMED_Q_NETWORK = (
 ASSUMED_ACTOR = "that its outputs are joint speeds for reaching, with the default arm and task"
 
 
-def policy_header(policy: Policy) -> str:
-    """JSON that says what the weights are for. Every policy file that we write has it."""
-    layers = [{"activation": layer.activation, "frozen": layer.frozen} for layer in policy.layers]
-    return json.dumps({"format": FORMAT, "kind": policy.kind, "layers": layers, "about": dict(policy.about)})
-
-
 def policy_arrays(policy: Policy) -> Arrays:
-    arrays = {"header": np.array(policy_header(policy))}
+    """The content of a policy.npz."""
+    arrays = {"header": np.array(header_text(policy))}
     for index, layer in enumerate(policy.layers):
         arrays |= {f"kernel{index}": layer.kernel, f"bias{index}": layer.bias}
     return arrays
 
 
 def policy_from_arrays(arrays: Arrays) -> Policy:
-    header = _parse_header(str(arrays["header"]))
+    header = parse_header(str(arrays["header"]))
     layers = [
         Layer(arrays[f"kernel{index}"], arrays[f"bias{index}"], **layer)
         for index, layer in enumerate(header["layers"])
     ]
-    return Policy(layers, header["kind"], dict(header["about"]))
+    return described_policy(layers, header)
 
 
 def load_policy(path: str | os.PathLike) -> Policy:
@@ -71,23 +65,12 @@ def load_policy(path: str | os.PathLike) -> Policy:
     return policy
 
 
-def _parse_header(text: str | bytes) -> dict[str, Any]:
-    header = json.loads(text)
-    if header["format"] > FORMAT:
-        raise InputError(f"it has format {header['format']}, from a newer Drillyard; this one reads {FORMAT}")
-    about = header["about"]
-    if not isinstance(about.get("settings", {}), dict) or not isinstance(about.get("skill", ""), str):
-        raise InputError("its header is damaged: expected a skill's name and its settings")
-    return header
-
-
 def _keras_policy(file: Path) -> Policy:
     from drillyard.policy.keras_files import read_keras_file
 
     layers, text = read_keras_file(file, MAX_MODEL_MEGABYTES)
     if text is not None:
-        header = _parse_header(text)
-        return Policy(layers, header["kind"], dict(header["about"]))
+        return described_policy(layers, parse_header(text))
     # Q-values are unbounded. An actor squashes its outputs, and may then scale them by a fixed layer.
     trained = [layer for layer in layers if not layer.frozen]
     if trained and trained[-1].activation == "tanh":

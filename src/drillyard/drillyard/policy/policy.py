@@ -1,68 +1,17 @@
-"""A trained policy, on NumPy alone."""
+"""A trained policy."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from drillyard.core.errors import InputError
+from drillyard.core.notices import notify
+from drillyard.policy.interface import Interface
+from drillyard.policy.layers import ACTIVATIONS, Layer, forward
 
-ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "linear": lambda x: x,
-    "relu": lambda x: np.maximum(x, 0, out=x),
-    "tanh": lambda x: np.tanh(x, out=x),
-    "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),
-    "elu": lambda x: np.maximum(x, np.expm1(np.minimum(x, 0))),
-}
-
-
-class Layer(NamedTuple):
-    """activation(x @ kernel + bias), in float32. Training leaves a frozen layer as it is."""
-
-    kernel: np.ndarray
-    bias: np.ndarray
-    activation: str
-    frozen: bool = False
-
-
-def forward(layers: Sequence[Layer], inputs: np.ndarray) -> np.ndarray:
-    for layer in layers:
-        inputs = inputs @ layer.kernel
-        inputs += layer.bias
-        inputs = ACTIVATIONS[layer.activation](inputs)
-    return inputs
-
-
-def initial_layers(rng: np.random.Generator, sizes: Sequence[int], output_scale: float = 1.0) -> list[Layer]:
-    """ReLU layers and a linear last one, drawn as Keras draws them (Glorot uniform)."""
-    layers = []
-    for index, (inputs, outputs) in enumerate(pairwise(sizes), start=2):
-        is_last = index == len(sizes)
-        limit = np.sqrt(6 / (inputs + outputs)) * (output_scale if is_last else 1)
-        kernel = rng.uniform(-limit, limit, (inputs, outputs)).astype(np.float32)
-        layers.append(Layer(kernel, np.zeros(outputs, np.float32), "linear" if is_last else "relu"))
-    return layers
-
-
-def is_wider(widths: Sequence[int], others: Sequence[int]) -> bool:
-    """Whether a network with these hidden layers can hold one with the others, and has units to spare."""
-    can_hold = len(widths) == len(others) and all(np.greater_equal(widths, others))
-    return can_hold and sum(widths) > sum(others)
-
-
-def widened(rng: np.random.Generator, layers: Sequence[Layer], widths: Sequence[int]) -> list[Layer]:
-    """The same function, with hidden layers of these widths. No new unit is read until training says so."""
-    fresh = initial_layers(rng, [len(layers[0].kernel), *widths, len(layers[-1].bias)])
-    wider = []
-    for old, (kernel, bias, *_) in zip(layers, fresh, strict=True):
-        inputs, outputs = old.kernel.shape
-        kernel[:inputs, :outputs] = old.kernel
-        kernel[inputs:, :outputs] = 0
-        bias[:outputs] = old.bias
-        wider.append(old._replace(kernel=kernel, bias=bias))
-    return wider
+KINDS = ("discrete", "continuous", "table")
 
 
 @dataclass(frozen=True)
@@ -80,29 +29,35 @@ class Policy:
     layers: Sequence[Layer]
     kind: Literal["discrete", "continuous", "table"] = "discrete"
     about: Mapping[str, Any] = field(default_factory=dict)  # the skill and settings that it was trained with
+    interface: Interface | None = None  # None if its file does not say
 
     def __post_init__(self) -> None:
-        if self.kind not in ("discrete", "continuous", "table") or not self.layers:
+        if self.kind not in KINDS or not self.layers:
             raise InputError(
                 f"expected a discrete, continuous or table policy with layers, got {self.kind!r}"
             )
-        width = None
-        for number, (kernel, bias, activation, _) in enumerate(self.layers, start=1):
-            if activation not in ACTIVATIONS:
-                raise InputError(f"layer {number} uses {activation!r}; we support {', '.join(ACTIVATIONS)}")
-            if kernel.ndim != 2 or bias.shape != kernel.shape[1:] or width not in (None, len(kernel)):
-                raise InputError(f"layer {number} has the wrong shape, {kernel.shape}")
-            if not (np.isfinite(kernel).all() and np.isfinite(bias).all()):
-                raise InputError(f"layer {number} has weights that are not finite")
-            width = len(bias)
+        self._check_layers()
+        if self.interface:
+            self._require_shape(self.interface)
 
     @property
     def input_size(self) -> int:
-        return len(self.layers[0].kernel)
+        return self.layers[0].input_size
 
     @property
     def output_size(self) -> int:
-        return len(self.layers[-1].bias)
+        return self.layers[-1].output_size
+
+    @property
+    def encoder(self) -> Sequence[Layer]:
+        """The frozen layers at its start, which make features of the observations."""
+        first_trainable = next((index for index, layer in enumerate(self.layers) if not layer.frozen), 0)
+        return self.layers[:first_trainable]
+
+    @property
+    def network(self) -> Sequence[Layer]:
+        """The layers after the encoder."""
+        return self.layers[len(self.encoder) :]
 
     def outputs(self, observations: Any) -> np.ndarray:
         """The last layer's values, which for DQN are the Q-values."""
@@ -122,10 +77,40 @@ class Policy:
         outputs = self.outputs(observations)
         return outputs if self.kind == "continuous" else outputs.argmax(axis=-1)
 
-    def require_sizes(self, inputs: int, outputs: int) -> None:
-        """Refuse a policy that was made for another task."""
+    def require_fit(self, offered: Interface) -> None:
+        """Refuse a task whose observations or actions mean something else than they did in training.
+
+        Another robot, period or set of commands can only come from a user's own settings, so it gets a notice.
+        """
+        self._require_shape(offered)
+        if not self.interface:
+            return
+        self.interface.require_layout(offered)
+        differences = self.interface.differences(offered)
+        if differences:
+            notify(f"The policy runs otherwise than it was trained: {'; '.join(differences)}.")
+
+    def _require_shape(self, interface: Interface) -> None:
+        inputs = interface.observations.input_size
+        outputs = interface.actions.output_size
         if (self.input_size, self.output_size) != (inputs, outputs):
             raise InputError(
                 f"the model has the wrong shape: it maps {self.input_size} inputs to {self.output_size} "
                 f"outputs, and this task has {inputs} and {outputs}"
             )
+        if self.kind != interface.policy_kind:
+            raise InputError(f"this task needs a {interface.policy_kind} policy, not a {self.kind} one")
+
+    def _check_layers(self) -> None:
+        width = None
+        for number, layer in enumerate(self.layers, start=1):
+            if layer.activation not in ACTIVATIONS:
+                raise InputError(
+                    f"layer {number} uses {layer.activation!r}; we support {', '.join(ACTIVATIONS)}"
+                )
+            is_dense = layer.kernel.ndim == 2 and layer.bias.shape == layer.kernel.shape[1:]
+            if not is_dense or width not in (None, layer.input_size):
+                raise InputError(f"layer {number} has the wrong shape, {layer.kernel.shape}")
+            if not (np.isfinite(layer.kernel).all() and np.isfinite(layer.bias).all()):
+                raise InputError(f"layer {number} has weights that are not finite")
+            width = layer.output_size

@@ -1,14 +1,12 @@
-"""The settings of the reaching task, and of training on it."""
+"""The settings of the reaching task."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from drillyard.learn.actor_critic_config import ActorCriticSettings
+from drillyard.core.memory import MAX_ROBOTS
 from drillyard.settings import setting, settings
-
-MAX_ARMS = 100_000
 
 Point = tuple[float, float, float]
 
@@ -65,7 +63,9 @@ class ReachSettings:
 
     def ignored_outside_training(self) -> dict[str, str]:
         """A run also keeps `servo_lag` for later use in MuJoCo, which nothing else can."""
-        return ReachSettings.ignored(self) | ({"servo_lag": "sim=mujoco"} if self.sim != "mujoco" else {})
+        if self.sim == "mujoco":
+            return self.ignored()
+        return self.ignored() | {"servo_lag": "sim=mujoco"}
 
     def ignored(self) -> dict[str, str]:
         """The settings that the others leave without effect, and what each is for."""
@@ -79,23 +79,9 @@ class ReachSettings:
 
 
 @settings
-class ReachTraining(ReachSettings, ActorCriticSettings):
-    """The task, the learner and the training loop together."""
+class ReachTraining(ReachSettings):
+    """The task as a training sets it up."""
 
-    algo: Literal["sac", "ddpg"] = setting(
-        "sac", "The learner; the fast preset takes ddpg for the table task."
-    )
     preset: Literal["fast", "paper"] = setting("fast", "The defaults: our best, or the paper's Table 2.")
-    robots: int = setting(64, "Arms that gather experience at once.", ge=1, le=MAX_ARMS)
+    robots: int = setting(64, "Arms that gather experience at once.", ge=1, le=MAX_ROBOTS)
     render: str = setting("", "A GIF file in which eval shows its first episodes.")
-
-    def __post_init__(self) -> None:
-        ReachSettings.__post_init__(self)
-        ActorCriticSettings.__post_init__(self)
-
-    def ignored(self) -> dict[str, str]:
-        if self.algo == "sac":
-            others = dict.fromkeys(("noise", "final_noise_share", "max_return"), "algo=ddpg")
-        else:
-            others = dict.fromkeys(("entropy_weight", "target_entropy"), "algo=sac")
-        return ReachSettings.ignored(self) | others

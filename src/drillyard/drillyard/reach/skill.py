@@ -1,6 +1,6 @@
 """Reaching, as the commands and nodes see it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,18 +8,25 @@ import numpy as np
 
 from drillyard.core.errors import InputError
 from drillyard.core.rates import rate_text, text_table
+from drillyard.core.score import Scores
+from drillyard.envs.rollouts import OnEnded
+from drillyard.envs.task import Task
+from drillyard.learn.composed import TrainingSettings
+from drillyard.learn.learner import Spaces
+from drillyard.policy.files import load_policy
 from drillyard.policy.policy import Policy
 from drillyard.reach import presets
 from drillyard.reach.settings import ReachTraining
-from drillyard.settings import as_dict, build
 from drillyard.settings.ignored import refuse_ignored
-from drillyard.skills import OnEnded, Scores, Skill
+from drillyard.skills import Chosen, QuickValidation, Skill
 
 if TYPE_CHECKING:
-    from gymnasium.vector import VectorEnv
     from matplotlib.axes import Axes
 
-    from drillyard.learn.loop import Learner
+EVALUATION_EPISODES = 2000
+ESTIMATE_EPISODES = 200  # for how well a starting policy does
+QUICK_EPISODES = 64
+QUICK_SLACK = 0.02
 
 
 class Reaching(Skill[ReachTraining]):
@@ -27,10 +34,12 @@ class Reaching(Skill[ReachTraining]):
 
     name = "reach"
     settings = ReachTraining
+    spaces = Spaces(observations="continuous", actions="continuous")
+    algorithm = "sac"
     train_options = ("algo", "reward", "task", "preset", "robot")
     eval_options = ("task", "robot", "sim", "render")
 
-    def defaults(self, chosen: Callable[[str], Any]) -> Mapping[str, Any]:
+    def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
         if chosen("render"):
             raise InputError("render is for eval; a training's --report has an animation too")
         if chosen("preset") == "paper":
@@ -39,103 +48,91 @@ class Reaching(Skill[ReachTraining]):
         # Only arriving pays. A critic that rates hovering higher still would unlearn the task.
         return values | {"max_return": chosen("success_bonus") + 1}
 
-    def configure(self, given: Mapping[str, Any]) -> ReachTraining:
+    def configure(self, given: Mapping[str, Any]) -> TrainingSettings[ReachTraining]:
         config = super().configure(given)
-        refuse_ignored(config, config.ignored(), self.defaults(lambda name: getattr(config, name)))
-        if config.preset == "fast" and config.start_from and _starts_well(config):
-            return build(self.settings, as_dict(config), presets.FINE_TUNING, given)
+        refuse_ignored(config.task, config.task.ignored(), self.defaults(config.flat().get))
+        if config.task.preset == "fast" and config.loop.start_from and self._starts_well(config):
+            return self.schema.build(config.flat(), presets.FINE_TUNING, given)
         return config
 
     def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> ReachTraining:
         stored = {**stored, "sim": "embedded", "render": ""}
         if "robot" in given:  # another arm has limits of its own
             stored["joint_limits"] = ""
-        config = super().configure_evaluation(stored, given)
-        refuse_ignored(config, config.ignored_outside_training(), stored)
-        return config
+        settings = super().configure_evaluation(stored, given)
+        refuse_ignored(settings, settings.ignored_outside_training(), stored)
+        return settings
 
-    def inputs(self, config: ReachTraining) -> dict[str, dict[str, bytes]]:
-        from drillyard.reach.task import kept_files
+    def training_task(self, settings: ReachTraining) -> Task:
+        from drillyard.reach.task.task import training_task
 
-        return kept_files(config)
+        return training_task(settings, settings.robots)
 
-    def run_name(self, config: ReachTraining) -> str:
-        return f"reach-{config.task}"
+    def run_name(self, settings: ReachTraining) -> str:
+        return f"reach-{settings.task}"
 
-    def envs(self, config: ReachTraining) -> "VectorEnv":
-        from drillyard.reach.env import ReachVectorEnv
+    def inputs(self, settings: ReachTraining) -> dict[str, dict[str, bytes]]:
+        from drillyard.reach.task.arm_files import kept_files
 
-        return ReachVectorEnv(config, config.robots)
+        return kept_files(settings)
 
-    def learner(self, config: ReachTraining, envs: "VectorEnv", start: Policy | None) -> "Learner":
-        from drillyard.learn.backend import import_tensorflow
+    def scoring_task(self, settings: ReachTraining, episodes: int) -> Task:
+        from drillyard.reach.task.task import scoring_task
 
-        (inputs,) = envs.single_observation_space.shape or ()
-        actions: Any = envs.single_action_space
-        if start:
-            start.require_sizes(inputs, *actions.shape)
-        import_tensorflow()
-        from drillyard.learn.algorithms.ddpg import Ddpg
-        from drillyard.learn.algorithms.sac import Sac
+        return scoring_task(settings, episodes)
 
-        return (Sac if config.algo == "sac" else Ddpg)(config, envs.num_envs, inputs, actions, start)
+    def quick_validation(self, settings: ReachTraining) -> QuickValidation:
+        return QuickValidation(settings, QUICK_EPISODES, QUICK_SLACK)
 
-    def validator(self, config: ReachTraining) -> Callable[[Policy], float]:
-        from drillyard.reach.evaluation import validator
-
-        return validator(config)
-
-    def screen(self, config: ReachTraining) -> Callable[[Policy], bool]:
-        from drillyard.reach.evaluation import screen
-
-        return screen(config)
-
-    def evaluation_episodes(self, config: ReachTraining) -> int:
-        return 2000
+    def evaluation_episodes(self, settings: ReachTraining) -> int:
+        return EVALUATION_EPISODES
 
     def evaluate(
-        self, policy: Policy, config: ReachTraining, episodes: int, seed: int, on_ended: OnEnded
+        self, policy: Policy, settings: ReachTraining, episodes: int, seed: int, on_ended: OnEnded
     ) -> Scores:
         from drillyard.reach.evaluation import evaluate
 
-        if config.render:
+        if settings.render:
             from drillyard.reach.drawing import write_animation
 
-            write_animation(policy, config, seed, Path(config.render).expanduser())
-        return evaluate(policy, config, episodes, seed, on_ended)
+            write_animation(policy, settings, seed, Path(settings.render).expanduser())
+        return evaluate(policy, settings, episodes, seed, on_ended)
 
     def describe(self, scores: Scores) -> str:
-        baseline = "inverse kinematics" + ("" if scores["sim"] == "embedded" else ", embedded")
-        rows: list[tuple[str, ...]] = [("", "success", "steps", "return")]
-        for name, part in (("policy", scores), (baseline, scores["baseline"])):
-            means = (f"{part[key]:.1f}" for key in ("mean_steps", "mean_return"))
-            rows.append((name, rate_text(part, "success"), *means))
+        baseline = "inverse kinematics" if scores["sim"] == "embedded" else "inverse kinematics, embedded"
+        rows = [
+            ("", "success", "steps", "return"),
+            _row("policy", scores),
+            _row(baseline, scores["baseline"]),
+        ]
         title = f"{scores['episodes']:,} {scores['task']} episodes of {scores['robot']} ({scores['sim']})"
         lines = [f"{title}, with 95% intervals", text_table(rows)]
         if "contact_rate" in scores:
             lines.append(f"The arm touched the table or itself in {rate_text(scores, 'contact')}.")
         return "\n".join(lines)
 
-    def draw(self, axes: "Axes", policy: Policy, config: ReachTraining) -> None:
+    def draw(self, axes: "Axes", policy: Policy, settings: ReachTraining) -> None:
         from drillyard.reach.drawing import draw_paths
 
-        draw_paths(axes, policy, config)
+        draw_paths(axes, policy, settings)
 
-    def frames(self, policy: Policy, config: ReachTraining) -> Iterable[np.ndarray]:
+    def frames(self, policy: Policy, settings: ReachTraining) -> Iterable[np.ndarray]:
         from drillyard.reach.drawing import animate
 
-        return animate(policy, config)
+        return animate(policy, settings)
+
+    def _starts_well(self, config: TrainingSettings[ReachTraining]) -> bool:
+        """Whether the starting policy has little left to learn of this task."""
+        try:
+            start = load_policy(config.loop.start_from)
+            validate = self.validator(config.task, config.loop.seed, ESTIMATE_EPISODES)
+            return validate(start) >= presets.FINE_TUNING_FROM
+        except InputError:  # the training reports it; a resumed run has its own copies, and goes by those
+            return False
 
 
-def _starts_well(config: ReachTraining) -> bool:
-    """Whether the starting policy has little left to learn of this task."""
-    from drillyard.policy.files import load_policy
-    from drillyard.reach.evaluation import success_rate
-
-    try:
-        return success_rate(load_policy(config.start_from), config) >= presets.FINE_TUNING_FROM
-    except InputError:  # the training reports it; a resumed run has its own copies, and goes by those
-        return False
+def _row(name: str, scores: Scores) -> tuple[str, str, str, str]:
+    return name, rate_text(scores, "success"), f"{scores['mean_steps']:.1f}", f"{scores['mean_return']:.1f}"
 
 
 SKILL = Reaching()

@@ -1,1 +1,1 @@
-"""Run folders: settings, checkpoints, metrics, policies and reports."""
+"""Run folders: settings, checkpoints and metrics."""

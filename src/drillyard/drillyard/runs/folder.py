@@ -19,14 +19,14 @@ import numpy as np
 from drillyard import __version__
 from drillyard.core.archive import Arrays, read_arrays, write_arrays
 from drillyard.core.errors import InputError
-from drillyard.core.files import atomic_write, make_folder, write_text
+from drillyard.core.files import make_folder, write_files, write_text
 from drillyard.core.yaml_files import read_yaml, write_yaml
 from drillyard.policy.files import POLICY_FILE, policy_arrays
 from drillyard.policy.policy import Policy
-from drillyard.runs.migrations import migrated
+from drillyard.runs.migrations import migrated_checkpoint, migrated_settings
 from drillyard.settings import REQUIRED, as_dict, build, setting, settings
 
-FORMAT = 1
+FORMAT = 2
 RUN_FILE = "run.yaml"
 CHECKPOINT_FILE = "checkpoint.npz"
 EVALUATION_FILE = "evaluation.json"
@@ -36,7 +36,7 @@ LIBRARIES = ("numpy", "numba", "gymnasium", "keras", "tensorflow", "tensorflow-c
 
 
 @settings
-class Record:
+class RunRecord:
     """The content of run.yaml."""
 
     format: int = setting(FORMAT, "The version of the folder's layout.")
@@ -47,6 +47,8 @@ class Record:
 
 
 class Run:
+    """`record` is its run.yaml, in today's format whichever release wrote it."""
+
     def __init__(self, path: Path) -> None:
         """Open an existing run."""
         if not (path / RUN_FILE).is_file():
@@ -56,9 +58,10 @@ class Run:
             raise InputError(
                 f"{path} has format {content['format']}, from a newer Drillyard; we read {FORMAT}"
             )
-        record = build(Record, content, source=path / RUN_FILE)
+        record = build(RunRecord, content, source=path / RUN_FILE)
+        values = migrated_settings(record.skill, record.settings)
         self.path = path
-        self.record = dataclasses.replace(record, settings=migrated(record.skill, record.settings))
+        self.record = dataclasses.replace(record, format=FORMAT, settings=values)
 
     @classmethod
     def create(
@@ -70,12 +73,10 @@ class Run:
         """
         with locked(make_folder(path)):
             require_unused(path)
-            for name, content in itertools.chain.from_iterable(files.items() for files in inputs.values()):
-                make_folder((path / name).parent)
-                with atomic_write(path / name) as file:
-                    file.write(content)
+            for files in inputs.values():
+                write_files(path, files)
             copies = {key: next(iter(files)) for key, files in inputs.items()}
-            record = Record(skill=skill, settings=values, inputs=copies, versions=_versions())
+            record = RunRecord(skill=skill, settings=values, inputs=copies, versions=_versions())
             write_yaml(path / RUN_FILE, as_dict(record))
         return cls(path)
 
@@ -108,15 +109,20 @@ class Run:
         write_arrays(self.path / POLICY_FILE, policy_arrays(dataclasses.replace(policy, about=about)))
 
     def write_checkpoint(self, progress: Mapping[str, Any], arrays: Arrays) -> None:
-        write_arrays(self.path / CHECKPOINT_FILE, {"progress": np.array(json.dumps(progress)), **arrays})
+        header = {"format": np.array(FORMAT), "progress": np.array(json.dumps(progress))}
+        write_arrays(self.path / CHECKPOINT_FILE, header | arrays)
 
     def read_checkpoint(self) -> tuple[dict[str, Any], Arrays] | None:
+        """The training's progress and its arrays, or None if it has not saved yet."""
         if not (self.path / CHECKPOINT_FILE).exists():
             return None
         arrays = read_arrays(self.path / CHECKPOINT_FILE, MAX_CHECKPOINT_MEGABYTES)
         if "progress" not in arrays:
             raise InputError(f"{self.path / CHECKPOINT_FILE} is not a checkpoint")
-        return json.loads(str(arrays["progress"])), arrays
+        progress = json.loads(str(arrays["progress"]))
+        if "format" not in arrays:  # its own mark, since a resumed run rewrites run.yaml first
+            return migrated_checkpoint(self.record.skill, progress, arrays)
+        return progress, arrays
 
     def write_evaluation(self, scores: Mapping[str, Any]) -> None:
         write_text(self.path / EVALUATION_FILE, json.dumps(scores, indent=2) + "\n")
@@ -130,16 +136,16 @@ class Run:
 
 def digest(contents: Iterable[bytes]) -> str:
     """A fingerprint of some files, in whatever order."""
-    return hashlib.sha256(
-        b"".join(sorted(hashlib.sha256(content).digest() for content in contents))
-    ).hexdigest()
+    digests = sorted(hashlib.sha256(content).digest() for content in contents)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
 def require_unused(path: Path) -> None:
     """Refuse a folder that holds anything; hidden files, such as a killed start leaves, do not count."""
     if (path / RUN_FILE).exists():
         raise InputError(f"{path} already holds a run; go on with it by --resume, or choose another folder")
-    if path.exists() and (not path.is_dir() or any(not e.name.startswith(".") for e in path.iterdir())):
+    is_empty = path.is_dir() and all(entry.name.startswith(".") for entry in path.iterdir())
+    if path.exists() and not is_empty:
         raise InputError(f"{path} exists and is not an empty folder; choose another")
 
 
@@ -154,6 +160,7 @@ def claim_folder(parent: Path, name: str) -> Path:
 
 
 def latest_folder(parent: Path, name: str) -> Path:
+    """The last of NAME, NAME-2 and so on."""
     return _numbered(parent, name, _last_number(parent, name))
 
 

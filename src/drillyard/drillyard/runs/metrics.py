@@ -10,9 +10,11 @@ import numpy as np
 
 from drillyard.core.errors import InputError
 from drillyard.core.files import append, atomic_write, read_bytes, write_text
+from drillyard.core.score import SUCCESS_RATE, Score
 
 Row = dict[str, float]
 METRICS_FILE = "metrics.csv"
+MAX_MEGABYTES = 256
 
 
 class TensorBoardLog:
@@ -32,8 +34,10 @@ class Metrics:
     """Starts from the checkpoint's rows, so that a resumed run logs no step twice."""
 
     def __init__(self, folder: Path, history: Sequence[Row]) -> None:
-        self._path, self._has_header = folder / METRICS_FILE, bool(history)
-        write_text(self._path, "".join(_line(row, with_header=not i) for i, row in enumerate(history)))
+        self._path = folder / METRICS_FILE
+        self._has_header = bool(history)
+        lines = [_line(row, with_header=index == 0) for index, row in enumerate(history)]
+        write_text(self._path, "".join(lines))
         self._board = TensorBoardLog(folder / "tensorboard", [(int(row["steps"]), row) for row in history])
 
     def add(self, row: Row) -> None:
@@ -42,17 +46,18 @@ class Metrics:
         self._board.add([(int(row["steps"]), row)])
 
 
-def read_metrics(folder: Path) -> dict[str, np.ndarray]:
+def read_metrics(folder: Path, score: Score = SUCCESS_RATE) -> dict[str, np.ndarray]:
     """Each column of a run's metrics."""
     path = folder / METRICS_FILE
     try:
-        text = read_bytes(path, max_megabytes=256).decode("utf-8-sig")
+        text = read_bytes(path, MAX_MEGABYTES).decode("utf-8-sig")
         # A line with no end was cut by a full disk.
         rows = list(csv.DictReader(text[: text.rfind("\n") + 1].splitlines()))
-        columns = {key: np.array([float(row[key]) for row in rows]) for key in (rows[0] if rows else ())}
+        keys = list(rows[0]) if rows else []
+        columns = {key: np.array([float(row[key]) for row in rows]) for key in keys}
     except (ValueError, TypeError, csv.Error) as error:
         raise InputError(f"{path} is not as training wrote it: {error}") from None
-    if columns and not {"steps", "seconds", "success_rate", "return"} <= set(columns):
+    if columns and not {"steps", "seconds", score.key, "return"} <= set(columns):
         raise InputError(f"{path} is not as training wrote it: columns are missing")
     return columns
 

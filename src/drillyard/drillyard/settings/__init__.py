@@ -13,8 +13,7 @@ drillyard.core.errors.InputError: unknown key 'sped'; did you mean 'speed'?
 import dataclasses
 import difflib
 import reprlib
-import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import pydantic
@@ -32,7 +31,7 @@ _BOUND_SIGNS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 
 
 def setting(default: Any, help: str, *, unit: str = "", **limits: Any) -> Any:
-    """Declare a field. `limits` are pydantic's: gt, ge, lt, le, min_length, max_length."""
+    """Declare a field. `limits` are pydantic's, such as gt, le and max_length."""
     return pydantic.Field(default, description=help, json_schema_extra={"unit": unit}, **limits)
 
 
@@ -45,14 +44,12 @@ def settings(cls: type[T]) -> type[T]:
 
 def build(cls: type[T], *layers: Mapping[str, Any], source: object = None) -> T:
     """Validate `layers`, of which later ones win, into `cls`. Errors begin with `source`, if given."""
-    prefix = f"{source}: " if source else ""
+    values = merged(describe(cls), *layers, source=source)
     try:
-        values = {key: value for layer in layers for key, value in _check_keys(cls, layer).items()}
         return pydantic.TypeAdapter(cls).validate_python(values)
     except pydantic.ValidationError as error:
-        raise InputError(prefix + _explain(error.errors()[0])) from None
-    except InputError as error:
-        raise InputError(f"{prefix}{error}") from None
+        problem = _explain(error.errors()[0])
+        raise InputError(f"{source}: {problem}" if source else problem) from None
 
 
 def pick(cls: type, values: Mapping[str, Any], name: str) -> Any:
@@ -65,18 +62,32 @@ def pick(cls: type, values: Mapping[str, Any], name: str) -> Any:
         raise InputError(f"{name}: {_explain(error.errors()[0])}") from None
 
 
+def build_parts(classes: Sequence[type], *layers: Mapping[str, Any], source: object = None) -> list[Any]:
+    """As `build`, for several classes that share one flat set of keys."""
+    values = merged([name for cls in classes for name in describe(cls)], *layers, source=source)
+    return [build(cls, own_values(cls, values), source=source) for cls in classes]
+
+
+def merged(valid: Collection[str], *layers: Mapping[str, Any], source: object = None) -> dict[str, Any]:
+    """The layers as one, with keys as we spell them. Later layers win, and an unknown key is refused."""
+    values: dict[str, Any] = {}
+    try:
+        for layer in layers:
+            values |= _spelled(layer, valid)
+    except InputError as error:
+        raise InputError(f"{source}: {error}" if source else str(error)) from None
+    return values
+
+
+def own_values(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `values` that are settings of `cls`."""
+    names = describe(cls)
+    return {name: value for name, value in values.items() if name in names}
+
+
 def as_dict(instance: Any) -> dict[str, Any]:
     """Plain values, ready for YAML or JSON, which `build` turns back into the same settings."""
     return pydantic.TypeAdapter(type(instance)).dump_python(instance, mode="json")
-
-
-def refuse_code(values: Mapping[str, Any], source: object) -> None:
-    """A file may not make us run code: only whoever starts a training can name a reward function."""
-    if ":" in str(reward := values.get("reward", "")):
-        raise InputError(
-            f"{source} names code to run, which a file may not do; "
-            f"if you trust it, give it yourself: --set {shlex.quote(f'reward={reward}')}"
-        )
 
 
 def normal_key(key: object) -> str:
@@ -97,12 +108,13 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     InputError("unknown key 'robot'; the choices are failure_cost, seed")
     """
     choices = sorted(valid)
-    if close := close_name(name, choices):
+    close = close_name(name, choices)
+    if close:
         hint = f"did you mean {close!r}?"
     elif choices:
-        more = len(choices) - MAX_LISTED_CHOICES
         hint = f"the choices are {', '.join(choices[:MAX_LISTED_CHOICES])}"
-        hint += f" and {more:,} more" if more > 0 else ""
+        if len(choices) > MAX_LISTED_CHOICES:
+            hint += f" and {len(choices) - MAX_LISTED_CHOICES:,} more"
     else:
         hint = "there are none"
     return InputError(f"unknown {kind} {reprlib.repr(name)}; {hint}")
@@ -127,39 +139,57 @@ class Description:
         return ", ".join(map(str, self.choices or bounds))
 
 
-def describe(cls: type) -> dict[str, Description]:
+_descriptions: dict[type, dict[str, Description]] = {}
+
+
+def describe(cls: type) -> Mapping[str, Description]:
     """Every setting of `cls`, by name."""
-    return {
-        name: Description(
-            name=name,
-            type=field.annotation,
-            default=field.default,
-            help=field.description or "",
-            unit=(field.json_schema_extra or {}).get("unit", ""),
-            bounds={
-                sign: getattr(limit, sign)
-                for sign in _BOUND_SIGNS
-                for limit in field.metadata
-                if hasattr(limit, sign)
-            },
-            choices=get_args(field.annotation) if get_origin(field.annotation) is Literal else (),
-        )
-        for name, field in cls.__pydantic_fields__.items()  # type: ignore[attr-defined]
+    if cls not in _descriptions:
+        fields = cls.__pydantic_fields__  # type: ignore[attr-defined]
+        _descriptions[cls] = {name: _description(name, field) for name, field in fields.items()}
+    return _descriptions[cls]
+
+
+def _description(name: str, field: Any) -> Description:
+    bounds = {
+        sign: getattr(limit, sign)
+        for sign in _BOUND_SIGNS
+        for limit in field.metadata
+        if hasattr(limit, sign)
     }
+    is_choice = get_origin(field.annotation) is Literal
+    return Description(
+        name=name,
+        type=field.annotation,
+        default=field.default,
+        help=field.description or "",
+        unit=(field.json_schema_extra or {}).get("unit", ""),
+        bounds=bounds,
+        choices=get_args(field.annotation) if is_choice else (),
+    )
 
 
-def _check_keys(cls: Any, values: Any) -> Any:
-    if not isinstance(values, Mapping):
-        return values
-    valid, checked = cls.__pydantic_fields__, {}
+def _spelled(values: Mapping[str, Any], valid: Collection[str]) -> dict[str, Any]:
+    spelled = {}
     for key, value in values.items():
         name = normal_key(key)
         if name not in valid:
             raise unknown("key", key, valid)
-        if name in checked:
+        if name in spelled:
             raise InputError(f"key {name!r} is given twice")
-        is_choice = isinstance(value, str) and get_origin(valid[name].annotation) is Literal
-        checked[name] = value.lower() if is_choice else value
+        spelled[name] = value
+    return spelled
+
+
+def _check_keys(cls: Any, values: Any) -> Any:
+    """Keys and choices may be in any letter case."""
+    if not isinstance(values, Mapping):
+        return values
+    known = describe(cls)
+    checked = _spelled(values, known)
+    for name, value in checked.items():
+        if known[name].choices and isinstance(value, str):
+            checked[name] = value.lower()
     return checked
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from drillyard.core.errors import InputError
-from drillyard.settings import pick
+from drillyard.settings import own_values, pick
 
 
 class IgnoredSetting(InputError):
@@ -21,6 +21,10 @@ def refuse_ignored(config: Any, ignored: Mapping[str, str], usual: Mapping[str, 
     One that has its default, or its value in `usual`, was not chosen: a whole file of settings can be reused.
     """
     for name, needs in ignored.items():
-        unchosen = (pick(type(config), values, name) for values in ({}, usual))
-        if getattr(config, name) not in unchosen:
+        if is_chosen(type(config), name, getattr(config, name), usual):
             raise IgnoredSetting(name, needs)
+
+
+def is_chosen(cls: type, name: str, value: Any, usual: Mapping[str, Any]) -> bool:
+    """Whether `value` is neither the setting's default nor what `usual` gives it."""
+    return value not in (pick(cls, {}, name), pick(cls, own_values(cls, usual), name))

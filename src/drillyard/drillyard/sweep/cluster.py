@@ -14,10 +14,12 @@ from typing import Any
 from tqdm import tqdm
 
 from drillyard.core.errors import DrillyardError, InputError, JobError
-from drillyard.sweep.trials import Files, Trial, pack, train_trial, unpack
+from drillyard.core.files import write_files
+from drillyard.sweep.trials import Files, Trial, pack, train_trial
 
 CONNECT_TIMEOUT = 5.0
-IDLE_NOTICE, IDLE_LIMIT = 30.0, 900.0
+IDLE_NOTICE = 30.0
+IDLE_LIMIT = 900.0
 ATTEMPTS = 4
 # Ray reads these as it is imported.
 QUIET = {
@@ -51,9 +53,11 @@ def run_trials(
     ):
         # Tune's own retries can give up on a trial whose node died, and would not begin from its checkpoint.
         for _ in range(ATTEMPTS):
-            if left := [trial for trial in trials if not trial.is_finished and trial not in failures]:
+            left = [trial for trial in trials if not trial.is_finished and trial not in failures]
+            if left:
                 _attempt(left, code, workers, _collector(left, failures, bar))
-    return {t: failures.get(t, f"its worker died {ATTEMPTS} times") for t in trials if not t.is_finished}
+    unfinished = [trial for trial in trials if not trial.is_finished]
+    return {trial: failures.get(trial, f"its worker died {ATTEMPTS} times") for trial in unfinished}
 
 
 def _attempt(trials: Sequence[Trial], code: Mapping[str, Any], workers: int | None, collector: Any) -> None:
@@ -87,7 +91,7 @@ def _collector(trials: Sequence[Trial], failures: dict[Trial, str], bar: tqdm) -
 
         def on_trial_result(self, *, trial: Any, result: dict, **_: Any) -> None:
             ours = trials[trial.config["index"]]
-            unpack(dict(result.pop("files", ())), ours.folder)
+            write_files(ours.folder, dict(result.pop("files", ())))
             if "failure" in result:
                 failures[ours] = result["failure"]
 

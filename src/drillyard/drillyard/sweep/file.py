@@ -11,7 +11,8 @@ from pydantic import BeforeValidator, Field
 
 from drillyard.core.errors import InputError
 from drillyard.core.yaml_files import read_yaml
-from drillyard.settings import REQUIRED, build, describe, normal_key, refuse_code, setting, settings, unknown
+from drillyard.settings import REQUIRED, build, normal_key, setting, settings, unknown
+from drillyard.settings.files import refuse_code
 from drillyard.skills import Skill, find_skill
 
 MAX_TRIALS = 10_000
@@ -68,7 +69,8 @@ class SweepFile:
         names = [*self.settings, *self.grid, *self.random]
         if "seed" in names:
             raise ValueError("give the seeds as a list under `seeds`")
-        if twice := [name for name in names if names.count(name) > 1]:
+        twice = [name for name in names if names.count(name) > 1]
+        if twice:
             raise ValueError(f"{twice[0]!r} stands in more than one of settings, grid and random")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds: a seed is given twice")
@@ -85,7 +87,9 @@ class Sweep:
 
     def __init__(self, path: Path, given: Mapping[str, Any]) -> None:
         content = build(SweepFile, read_yaml(path), source=path)
-        self.path, self.seeds, self.given = path, content.seeds, dict(given)
+        self.path = path
+        self.seeds = content.seeds
+        self.given = dict(given)
         try:
             self.skill: Skill = find_skill(content.skill.lower())
             self.variants = _variants(content, self.skill)
@@ -94,7 +98,8 @@ class Sweep:
         self._shared = {key: value for key, value in content.settings.items() if key not in given}
         for values in (self._shared, *self.variants):
             refuse_code(values, path)
-        if clash := {"seed", *self.variants[0]} & set(given):
+        clash = {"seed", *self.variants[0]} & set(given)
+        if clash:
             raise InputError(f"{min(clash)} varies in {path}, so it cannot be set")
 
     def settings(self, variant: Mapping[str, Any], seed: int) -> dict[str, Any]:
@@ -116,7 +121,8 @@ def _arm_beside(robot: str, folder: Path) -> str:
 
 
 def _variants(content: SweepFile, skill: Skill) -> list[dict[str, Any]]:
-    known, rng = describe(skill.settings), np.random.default_rng(content.search_seed)
+    known = skill.schema.describe()
+    rng = np.random.default_rng(content.search_seed)
     for name in (*content.settings, *content.grid, *content.random):
         if name not in known:
             raise unknown("setting", name, known)
@@ -124,9 +130,8 @@ def _variants(content: SweepFile, skill: Skill) -> list[dict[str, Any]]:
     def draw(name: str, source: Any) -> Any:
         if isinstance(source, list) and source:
             return source[rng.integers(len(source))]
-        return build(Span, source if isinstance(source, dict) else {}, source=f"random.{name}").draw(
-            rng, whole=known[name].type is int
-        )
+        span = build(Span, source if isinstance(source, dict) else {}, source=f"random.{name}")
+        return span.draw(rng, whole=known[name].type is int)
 
     draws = [
         {name: draw(name, source) for name, source in content.random.items()} for _ in range(content.draws)

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from drillyard import __version__
 from drillyard.core.errors import InputError
-from drillyard.core.files import atomic_write, make_folder
+from drillyard.core.files import write_files
 from drillyard.jobs import Job, conclude
-from drillyard.learn.loop import Episodes, Observer, Training, Transition
+from drillyard.learn.learner import Transition
+from drillyard.learn.loop import Observer, Training
+from drillyard.learn.tally import EndedEpisodes
 from drillyard.runs.folder import EVALUATION_FILE, RUN_FILE, Run
-from drillyard.settings import as_dict, build
 from drillyard.settings.ignored import IgnoredSetting
 from drillyard.skills import Skill, find_skill
 from drillyard.sweep.file import Sweep
@@ -79,11 +80,11 @@ def _require_same(run: Run, job: Job, given: Mapping[str, Any]) -> None:
     stored = run.record.settings
     if run.record.skill == job.skill.name and run.record.versions.get("drillyard") != __version__:
         # Defaults may change between releases, and a trial keeps those that it began with.
-        job = dataclasses.replace(job, config=build(job.skill.settings, stored, given), run=run)
+        job = dataclasses.replace(job, config=job.skill.schema.build(stored, given), run=run)
     inputs = {key: files for key, files in job.inputs().items() if key in run.record.inputs}
     changed = [
         key
-        for key, value in as_dict(job.config).items()
+        for key, value in job.config.flat().items()
         if key not in inputs and stored.get(key, value) != value
     ]
     for key, files in inputs.items():
@@ -103,13 +104,6 @@ def pack(folder: Path, names: Mapping[str, Any] | None = None) -> Files:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in ordered}
 
 
-def unpack(files: Files, folder: Path) -> None:
-    for name, content in files.items():
-        make_folder((folder / name).parent)
-        with atomic_write(folder / name) as file:
-            file.write(content)
-
-
 def train_trial(files: Files, home: str, code: Mapping[str, Any], send: Callable[[Files], None]) -> None:
     """Train the run in `files`, whose folder is `home`, and `send` it back now and then and at the end.
 
@@ -120,7 +114,8 @@ def train_trial(files: Files, home: str, code: Mapping[str, Any], send: Callable
         send({name: content for name, content in now.items() if files.get(name) != content})
 
     with tempfile.TemporaryDirectory(prefix="drillyard-trial-") as name:
-        unpack(files, folder := Path(name))
+        folder = Path(name)
+        write_files(folder, files)
         job = Job.resumed(find_skill(Run(folder).record.skill), code, folder)
         training = job.train(observers=[_Sender(send_changes)])
         training.run.write_evaluation(conclude(training) | {"run": home})
@@ -129,9 +124,10 @@ def train_trial(files: Files, home: str, code: Mapping[str, Any], send: Callable
 
 class _Sender(Observer):
     def __init__(self, send: Callable[[Files], None]) -> None:
-        self._send, self._sent = send, time.monotonic()
+        self._send = send
+        self._sent = time.monotonic()
 
-    def stepped(self, training: Training, step: Transition, ended: Episodes | None) -> None:
+    def stepped(self, training: Training, step: Transition, ended: EndedEpisodes | None) -> None:
         if time.monotonic() - self._sent > SENDING_PERIOD:
             self._send(pack(training.run.path))
             self._sent = time.monotonic()

@@ -1,47 +1,38 @@
-"""Pictures of the valve: a policy's arrows over it, and the arm at work."""
+"""Pictures of a policy: its arrows over the valve, and the arm at work."""
 
-import itertools
 from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
-from PIL import Image, ImageDraw
 
+from drillyard.envs.rollouts import greedy, play
 from drillyard.policy.policy import Policy
-from drillyard.valve.env import ValveEnv
-from drillyard.valve.evaluation import greedy_steps
-from drillyard.valve.grid import DIRECTIONS, Grid, circle, greedy_map
-from drillyard.valve.rig import Rig
+from drillyard.valve.grid import DIRECTIONS, CellGrid, circle, greedy_map
+from drillyard.valve.picture import VALVE_COLOR, picture
 from drillyard.valve.settings import ValveSettings
+from drillyard.valve.simulated import SimulatedValve
 
 MAX_FRAMES = 150
-PANEL, SMOOTHING = 360, 2  # Pixels; drawing larger and shrinking smooths the edges.
-ARM_COLOURS, VALVE_COLOUR = ("#55585e", "#f07a1e", "#d9660f"), "#2a6fbb"
-_AZIMUTH, _ELEVATION = np.radians([-25, 25])
-_RIGHT = np.array([np.cos(_AZIMUTH), -np.sin(_AZIMUTH), 0])
-_NEAR = np.array(
-    [-np.sin(_AZIMUTH) * np.cos(_ELEVATION), -np.cos(_AZIMUTH) * np.cos(_ELEVATION), np.sin(_ELEVATION)]
-)
-# Each view's rows point right, up and at the viewer.
-_VIEWS = np.array([[_RIGHT, np.cross(_NEAR, _RIGHT), _NEAR], np.eye(3)])
+ARROW_LENGTH = 0.6  # cells
 
 
-def draw_policy(axes: Axes, policy: Policy, valve: ValveSettings) -> None:
+def draw_policy(axes: Axes, policy: Policy, settings: ValveSettings) -> None:
     """Each visited cell's value as its colour, and its greedy action as an arrow."""
-    grid = Grid(valve)
+    grid = CellGrid(settings)
     cells, values, actions = greedy_map(policy)
     shades = np.full(grid.size**2, np.nan)
     shades[cells] = values
-    x, y = (corner + grid.side * np.arange(grid.size + 1) for corner in grid.corner)
+    edges_x, edges_y = grid.corner[:, None] + grid.side * np.arange(grid.size + 1)
     mesh = axes.pcolormesh(
-        x, y, shades.reshape(grid.size, -1), cmap="YlGn", edgecolors="lightgray", linewidth=0.5
+        edges_x, edges_y, shades.reshape(grid.size, -1), cmap="YlGn", edgecolors="lightgray", linewidth=0.5
     )
     axes.figure.colorbar(mesh, ax=axes, label="value", shrink=0.7)
-    axes.add_patch(Circle(valve.center[:2], valve.radius, fill=False, color=VALVE_COLOUR, linewidth=2))
-    axes.plot(valve.center[0] + valve.radius, valve.center[1], "o", color=VALVE_COLOUR, markersize=12)
+    axes.add_patch(Circle(settings.center[:2], settings.radius, fill=False, color=VALVE_COLOR, linewidth=2))
+    ((handle_x, handle_y, _),) = circle(settings, np.zeros(1))
+    axes.plot(handle_x, handle_y, "o", color=VALVE_COLOR, markersize=12)
     if len(cells):
-        arrows = 0.6 * grid.side * DIRECTIONS[actions]
+        arrows = ARROW_LENGTH * grid.side * DIRECTIONS[actions]
         axes.quiver(
             *grid.centers[cells].T,
             *arrows.T,
@@ -51,38 +42,16 @@ def draw_policy(axes: Axes, policy: Policy, valve: ValveSettings) -> None:
             pivot="middle",
             zorder=3,
         )
-    axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)", title=f"greedy moves, {valve.direction}")
+    axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)", title=f"greedy moves, {settings.direction}")
 
 
-def picture(valve: ValveSettings, rig: Rig, state: tuple[np.ndarray, float, float]) -> np.ndarray:
-    """An RGB image from the side and from above, for a `state` of joints, hinge angle and angle turned."""
-    joints, angle, turned = state
-    size = PANEL * SMOOTHING
-    image = Image.new("RGB", (2 * size, size), "white")
-    pen = ImageDraw.Draw(image)
-    rim, foot = circle(valve, angle + np.linspace(0, 2 * np.pi, 33)), np.add(valve.center, [0, 0, -0.05])
-    rods = [*itertools.pairwise(rim), *((valve.center, end) for end in (*rim[:-1:8], foot))]
-    wheel = [np.array([*start, *end, 0.004]) for start, end in rods]
-    arm = rig.arm.placed_capsules(joints)
-    colours = [ARM_COLOURS[0], *np.resize(ARM_COLOURS[1:], len(arm) - 1)]
-    parts = [*((capsule, VALVE_COLOUR) for capsule in wheel), *zip(arm, colours, strict=True)]
-    middle, scale = np.add(valve.center, [0, 0, 0.2]) / 2, size / 0.52
-    for panel, view in enumerate(_VIEWS):
-        for capsule, colour in sorted(parts, key=lambda part: view[2] @ (part[0][:3] + part[0][3:6])):
-            ends = (capsule[:6].reshape(2, 3) - middle) @ view[:2].T * [scale, -scale]
-            ends, radius = ends + np.array([panel + 0.5, 0.5]) * size, capsule[6] * scale
-            pen.line(ends.ravel().tolist(), colour, round(2 * radius))
-            for end in ends:
-                pen.ellipse([*(end - radius), *(end + radius)], colour)
-    image = image.reduce(SMOOTHING)
-    ImageDraw.Draw(image).text((10, 8), f"{np.degrees(turned):.0f}°", "black", font_size=20)
-    return np.asarray(image)
-
-
-def animate(policy: Policy, valve: ValveSettings) -> Iterator[np.ndarray]:
+def animate(policy: Policy, settings: ValveSettings) -> Iterator[np.ndarray]:
     """One greedy episode, quickened to fit `MAX_FRAMES`."""
-    env, states = ValveEnv(valve), []
-    env.on_tick = lambda: states.append((env.rig.joints.copy(), env.rig.angle, env.turned))
-    list(greedy_steps(env, policy, seed=0))
-    for state in states[:: -(len(states) // MAX_FRAMES + 1)][::-1]:
-        yield picture(valve, env.rig, state)
+    valve = SimulatedValve(settings)
+    rig = valve.rig
+    moments = []
+    valve.on_tick = lambda: moments.append((rig.joints.copy(), rig.angle, valve.turned))
+    play(greedy(policy), valve, valve.episode(seed=0))
+    stride = len(moments) // MAX_FRAMES + 1
+    for joints, angle, turned in reversed(moments[::-stride]):  # counted from the end, so that it is shown
+        yield picture(settings, rig.arm, joints, angle, turned)

@@ -1,86 +1,46 @@
-"""Runs greedy episodes, and tells a seized valve from one that turns."""
+"""Scores a policy on the simulated valve."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
-
-import gymnasium
 import numpy as np
 
-from drillyard.core.errors import InputError, JobError
-from drillyard.core.rates import rate_scores
+from drillyard.core.score import Scores
+from drillyard.envs.episodes import Purpose
+from drillyard.envs.rollouts import EndCounter, OnEnded, Recorder, greedy, play
+from drillyard.envs.task import Outcome, StepResult
 from drillyard.policy.policy import Policy
-from drillyard.valve.grid import DIRECTIONS, along_circle
 from drillyard.valve.settings import ValveSettings
-
-if TYPE_CHECKING:
-    from drillyard.valve.env import ValveEnv
-
-# The seeds of a validation's and an evaluation's episodes derive from these, and training's from neither.
-VALIDATION, EVALUATION = 1, 2
-# A valve is stuck if this many pushes along its circle turn it by fewer than this many degrees.
-PUSHES, LEAST_YIELD = 4, 2.0
-
-Info = dict[str, Any]
+from drillyard.valve.simulated import SimulatedValve
+from drillyard.valve.turning import Handle, push_round
 
 
-def require_table(policy: Policy, valve: ValveSettings) -> None:
-    if policy.kind != "table":
-        raise InputError("the valve needs a table of values, not a network")
-    policy.require_sizes(valve.grid**2, len(DIRECTIONS))
+class Turns(Recorder):
+    """How far each episode turned the valve. After one that failed, it tries whether the valve was stuck."""
+
+    def __init__(self, valve: SimulatedValve) -> None:
+        self.degrees: list[float] = []
+        self.stuck: list[bool] = []
+        self.peak_torque_share = 0.0
+        self._valve = valve
+
+    def stepped(self, robots: np.ndarray, numbers: np.ndarray, result: StepResult) -> None:
+        (outcome,) = result.outcomes
+        self.peak_torque_share = max(self.peak_torque_share, self._valve.info()["torque_share"].item())
+        if outcome != Outcome.RUNNING:
+            self.degrees.append(self._valve.turned_degrees)
+            self.stuck.append(outcome != Outcome.GOAL and push_round(self._valve) is Handle.STUCK)
 
 
-def push_round(env: gymnasium.Env, valve: ValveSettings, info: Info) -> Info | None:
-    """Go on from `info` with the best moves there are, until the handle yields. None means that it is stuck."""
-    wanted = info["turned_degrees"] + LEAST_YIELD
-    for _ in range(PUSHES):
-        info = env.step(along_circle(valve, info["angle"]))[-1]
-        if info["is_success"] or info["turned_degrees"] >= wanted:
-            return info
-    return None
-
-
-def require_movable(env: gymnasium.Env, valve: ValveSettings) -> None:
-    """Refuse a valve that no policy could turn. The arm's strength varies round the circle, so go all round."""
-    info = env.reset(seed=0)[1]
-    while not info["is_success"] and info["turned_degrees"] < 360:
-        if not (pushed := push_round(env, valve, info)):
-            raise JobError(stuck_text(info["turned_degrees"]))
-        info = pushed
-
-
-def stuck_text(degrees: float) -> str:
-    return f"the valve is stuck after {round(degrees)}°: it does not yield within the arm's torque limits"
-
-
-def greedy_steps(env: gymnasium.Env, policy: Policy, **reset: Any) -> Iterator[Info]:
-    """Each step's info in one episode; `reset` goes to the environment's."""
-    cell, ended = env.reset(**reset)[0], False
-    while not ended:
-        cell, _, terminated, truncated, info = env.step(int(policy.act(cell)))
-        ended = terminated or truncated
-        yield info
-
-
-def evaluate(
-    env: "ValveEnv", policy: Policy, episodes: int, seed: list[int], on_ended: Callable[[int], object] = int
-) -> dict[str, Any]:
+def evaluate(policy: Policy, settings: ValveSettings, count: int, seed: int, on_ended: OnEnded) -> Scores:
     """`turned_degrees` is the median turn in the wanted direction, as the hinge measured it."""
-    require_table(policy, env.config)
-    ends = []
-    for episode_seed in np.random.SeedSequence(seed).generate_state(episodes, np.uint64).tolist():
-        infos = list(greedy_steps(env, policy, seed=episode_seed))
-        last, share = infos[-1], max(info["torque_share"] for info in infos)
-        is_stuck = not last["is_success"] and not push_round(env, env.config, last)
-        ends.append([last["is_success"], is_stuck, last["turned_degrees"], len(infos), share])
-        on_ended(1)
-    successes, stuck, degrees, steps, shares = np.array(ends).T
-    return {
-        "episodes": episodes,
-        **rate_scores("success", successes.sum(), episodes),
-        "turned_degrees": float(np.median(degrees)),
-        "least_turned_degrees": float(degrees.min()),
-        "stuck": bool(stuck.mean() > 0.5),
-        "stuck_rate": float(stuck.mean()),
-        "mean_steps": float(steps.mean()),
-        "peak_torque_share": float(shares.max()),
+    valve = SimulatedValve(settings)
+    policy.require_fit(valve.interface)
+    episodes = valve.episodes(seed, Purpose.EVALUATION, count)
+    turns = Turns(valve)
+    played = play(greedy(policy), valve, episodes, [turns, EndCounter(on_ended)])
+    stuck_rate = float(np.mean(turns.stuck))
+    return played.scores() | {
+        "turned_degrees": float(np.median(turns.degrees)),
+        "least_turned_degrees": min(turns.degrees),
+        "stuck": stuck_rate > 0.5,
+        "stuck_rate": stuck_rate,
+        "peak_torque_share": turns.peak_torque_share,
     }

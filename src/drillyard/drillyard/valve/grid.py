@@ -7,22 +7,25 @@ from drillyard.valve.settings import ValveSettings
 
 # Action 0 is +x, and each next one lies 45° further counter-clockwise.
 DIRECTIONS = np.array([[np.cos(angle), np.sin(angle)] for angle in np.arange(8) * np.pi / 4])
+SECTOR = 2 * np.pi / len(DIRECTIONS)
 
 
-class Grid:
+class CellGrid:
     """Cells are numbered row by row from the least x and y. The handle passes the outer rows' middles.
 
-    >>> Grid(ValveSettings(center=(0, 0, 0), radius=1, grid=5)).cell([1, 0])
+    >>> CellGrid(ValveSettings(center=(0, 0, 0), radius=1, grid=5)).cell([1, 0])
     14
     """
 
     def __init__(self, valve: ValveSettings) -> None:
-        self.size, self.side = valve.grid, 2 * valve.radius / (valve.grid - 1)
+        self.size = valve.grid  # cells along a side
+        self.side = 2 * valve.radius / (valve.grid - 1)  # of a cell, in metres
         self.corner = np.array(valve.center[:2]) - self.size * self.side / 2
         rows, columns = np.divmod(np.arange(self.size**2), self.size)
         self.centers = self.corner + self.side * (np.column_stack([columns, rows]) + 0.5)
 
     def cell(self, position: np.ndarray) -> int:
+        """The cell that holds (x, y), or the nearest."""
         column, row = ((position - self.corner) // self.side).clip(0, self.size - 1)
         return int(row * self.size + column)
 
@@ -41,4 +44,5 @@ def circle(valve: ValveSettings, angles: np.ndarray) -> np.ndarray:
 
 def along_circle(valve: ValveSettings, angle: float) -> int:
     """The action nearest to the way that the handle should move at the hinge's `angle`."""
-    return round(angle / (np.pi / 4) + 2 * valve.sign) % len(DIRECTIONS)
+    quarter_turn = len(DIRECTIONS) // 4
+    return round(angle / SECTOR + quarter_turn * valve.sign) % len(DIRECTIONS)

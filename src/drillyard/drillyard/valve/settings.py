@@ -1,8 +1,7 @@
-"""The settings of the valve, its task and its training. The learning defaults are the slides'."""
+"""The settings of the valve and its task."""
 
 from typing import Literal
 
-from drillyard.learn.sarsa import SarsaSettings
 from drillyard.settings import setting, settings
 
 
@@ -28,15 +27,5 @@ class ValveSettings:
 
     @property
     def sign(self) -> int:
+        """1 if the wanted turn raises the hinge's angle, else -1."""
         return 1 if self.direction == "counterclockwise" else -1
-
-
-@settings
-class ValveLearning(SarsaSettings):
-    validation_period: int = setting(200, "Between validations; half that with a target.", unit="steps", ge=1)
-    validation_episodes: int = setting(10, "Greedy episodes in a validation.", ge=1, le=100_000)
-
-
-@settings
-class ValveTraining(ValveLearning, ValveSettings):
-    """Every setting of `drillyard train valve`."""

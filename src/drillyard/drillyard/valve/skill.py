@@ -1,78 +1,81 @@
 """The valve, as the commands and nodes see it."""
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from drillyard.core.rates import rate_text
-from drillyard.learn.sarsa import Sarsa
+from drillyard.core.score import Scores
+from drillyard.envs.rollouts import OnEnded
+from drillyard.envs.task import Task
+from drillyard.learn.learner import Spaces
 from drillyard.policy.policy import Policy
-from drillyard.skills import OnEnded, Scores, Skill
-from drillyard.valve.grid import DIRECTIONS
-from drillyard.valve.settings import ValveTraining
+from drillyard.skills import Chosen, Skill
+from drillyard.valve.settings import ValveSettings
+from drillyard.valve.turning import require_movable
 
 if TYPE_CHECKING:
-    from gymnasium.vector import VectorEnv
     from matplotlib.axes import Axes
 
+DEFAULTS = {"max_episodes": 50, "validation_period": 200, "validation_episodes": 10}
+EVALUATION_EPISODES = 20
 
-class Valve(Skill[ValveTraining]):
+
+class Valve(Skill[ValveSettings]):
     """Train a youBot to turn a valve, with Sarsa(λ)."""
 
     name = "valve"
-    settings = ValveTraining
+    settings = ValveSettings
+    spaces = Spaces(observations="discrete", actions="discrete")
+    algorithm = "sarsa"
     train_options = ("direction", "radius", "friction", "turns", "reward")
     eval_options = ("friction", "turns")
 
-    def envs(self, config: ValveTraining) -> "VectorEnv":
-        from drillyard.valve.env import TrainingEnvs, ValveEnv
-        from drillyard.valve.evaluation import require_movable
+    def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
+        return DEFAULTS
 
-        env = ValveEnv(config)
-        require_movable(env, config)
-        return TrainingEnvs(env)
+    def training_task(self, settings: ValveSettings) -> Task:
+        from drillyard.valve.simulated import SimulatedValve
 
-    def learner(self, config: ValveTraining, envs: "VectorEnv", start: Policy | None) -> Sarsa:
-        return Sarsa(config, config.grid**2, len(DIRECTIONS), start)
+        valve = SimulatedValve(settings)
+        require_movable(valve)
+        return valve
 
-    def validator(self, config: ValveTraining) -> Callable[[Policy], float]:
-        from drillyard.valve.env import ValveEnv
-        from drillyard.valve.evaluation import VALIDATION, evaluate
+    def scoring_task(self, settings: ValveSettings, episodes: int) -> Task:
+        from drillyard.valve.simulated import SimulatedValve
 
-        env, seed = ValveEnv(config), [config.seed, VALIDATION]
-        return lambda policy: evaluate(env, policy, config.validation_episodes, seed)["success_rate"]
+        return SimulatedValve(settings)
 
-    def evaluation_episodes(self, config: ValveTraining) -> int:
-        return 20
+    def evaluation_episodes(self, settings: ValveSettings) -> int:
+        return EVALUATION_EPISODES
 
     def evaluate(
-        self, policy: Policy, config: ValveTraining, episodes: int, seed: int, on_ended: OnEnded
+        self, policy: Policy, settings: ValveSettings, episodes: int, seed: int, on_ended: OnEnded
     ) -> Scores:
-        from drillyard.valve.env import ValveEnv
-        from drillyard.valve.evaluation import EVALUATION, evaluate
+        from drillyard.valve.evaluation import evaluate
 
-        return evaluate(ValveEnv(config), policy, episodes, [seed, EVALUATION], on_ended)
+        return evaluate(policy, settings, episodes, seed, on_ended)
 
     def describe(self, scores: Scores) -> str:
-        words = (
+        text = (
             f"{scores['episodes']:,} greedy episodes: success {rate_text(scores, 'success')}, turning "
             f"{scores['turned_degrees']:.0f}° in {scores['mean_steps']:.0f} steps with at most "
             f"{scores['peak_torque_share']:.0%} of a joint's torque limit."
         )
-        return words + (
-            " The valve is stuck: it takes more torque than the arm has." if scores["stuck"] else ""
-        )
+        if scores["stuck"]:
+            text += " The valve is stuck: it takes more torque than the arm has."
+        return text
 
-    def draw(self, axes: "Axes", policy: Policy, config: ValveTraining) -> None:
+    def draw(self, axes: "Axes", policy: Policy, settings: ValveSettings) -> None:
         from drillyard.valve.drawing import draw_policy
 
-        draw_policy(axes, policy, config)
+        draw_policy(axes, policy, settings)
 
-    def frames(self, policy: Policy, config: ValveTraining) -> Iterable[np.ndarray]:
+    def frames(self, policy: Policy, settings: ValveSettings) -> Iterable[np.ndarray]:
         from drillyard.valve.drawing import animate
 
-        return animate(policy, config)
+        return animate(policy, settings)
 
 
 SKILL = Valve()

@@ -40,7 +40,7 @@ def test_from_training_to_a_report_and_an_export(invoke, tmp_path):
     scores = json.loads(invoke("train", "nav", "--stage", 1, "--json", *BRIEF).stdout)
     assert (scores["run"], scores["episodes"]) == ("runs/stage1", 1000)
     run = Run(tmp_path / "runs/stage1")
-    assert (run.record.format, run.settings["seed"], run.record.versions["numpy"]) == (1, 0, np.__version__)
+    assert (run.record.format, run.settings["seed"], run.record.versions["numpy"]) == (2, 0, np.__version__)
     logged = EventAccumulator(str(run.path / "tensorboard")).Reload().Scalars("success_rate")
     assert [point.value for point in logged] == pytest.approx(read_metrics(run.path)["success_rate"])
     assert json.loads(invoke("eval", run.path, "--json").stdout)["success_rate"] == scores["success_rate"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from matplotlib.colors import TABLEAU_COLORS
 from PIL import Image
 
 from drillyard.cli.main import main
@@ -21,7 +22,7 @@ def plan(tmp_path, monkeypatch):
     return lambda *words: CliRunner().invoke(main, ["plan", *map(str, words)], catch_exceptions=False)
 
 
-def test_the_example_gives_a_path_joints_and_pictures(plan):
+def test_the_example_gives_a_path_joints_and_pictures(plan, pixels_of):
     figures = json.loads(plan(DEMO, "--scene", SCENE, "--out", "out", "--json").stdout)
     path, joints = (
         np.genfromtxt(f"out/{name}.csv", delimiter=",", names=True) for name in ("path", "joints")
@@ -32,7 +33,8 @@ def test_the_example_gives_a_path_joints_and_pictures(plan):
     assert (path["t"] == joints["t"]).all()
     assert list(path[-1])[1:] == pytest.approx([0.4, -0.4, 0.3])
     for name in ("paths", "arm", "learning"):
-        assert np.ptp(Image.open(f"out/{name}.png").convert("L")) > 200
+        # Each picture's first curve has this colour, and empty axes have none of it.
+        assert pixels_of(Image.open(f"out/{name}.png").convert("RGB"), TABLEAU_COLORS["tab:blue"]) > 200
 
 
 def test_velocities_and_accelerations_are_written_beside_the_joints(plan):

@@ -7,29 +7,38 @@ from gymnasium.vector import AutoresetMode
 from scipy.stats import norm
 
 from drillyard.core.errors import InputError
-from drillyard.learn.actor_critic import actor_loss, critic_loss
-from drillyard.learn.actor_critic_config import ActorCriticSettings
 from drillyard.learn.algorithms.ddpg import Ddpg
 from drillyard.learn.algorithms.sac import Sac, soft_value, squashed_sample
+from drillyard.learn.deep.actor_critic import actor_loss, critic_loss
+from drillyard.learn.deep.replay import Batch
+from drillyard.learn.learner import Problem
 from drillyard.learn.loop import Training
-from drillyard.learn.replay import Batch
+from drillyard.learn.settings import LoopSettings
+from drillyard.learn.validation import Validation
 from drillyard.runs.folder import Run
+from drillyard.settings import build_parts
 
-PENDULUM = ActorCriticSettings(
-    steps=24_000,
-    discount_factor=0.97,
-    return_steps=3,
-    reward_scale=0.1,
-    learning_rate=3e-3,
-    actor_learning_rate=3e-3,
-    batch_size=64,
-    min_replay_memory_size=1000,
-    round_steps=64,
-    round_updates=16,
-    target_rate=0.03,
-    saturation_cost=0.003,
-    entropy_weight=0.05,
-)
+PENDULUM = {
+    "steps": 24_000,
+    "discount_factor": 0.97,
+    "return_steps": 3,
+    "reward_scale": 0.1,
+    "learning_rate": 3e-3,
+    "actor_learning_rate": 3e-3,
+    "batch_size": 64,
+    "min_replay_memory_size": 1000,
+    "round_steps": 64,
+    "round_updates": 16,
+    "target_rate": 0.03,
+    "saturation_cost": 0.003,
+}
+FIRST_ALPHA = 0.05
+
+
+def learner_of(kind, inputs, actions, robots=1, start=None, **values):
+    own = {"entropy_weight": FIRST_ALPHA} if kind is Sac else {}
+    config, loop = build_parts([kind.settings, LoopSettings], PENDULUM, own, values)
+    return kind(config, loop, Problem(Box(-9, 9, (inputs,)), actions, robots, start=start))
 
 
 def pendulums(count):
@@ -50,9 +59,9 @@ def test_the_actors_loss():
 
 
 @pytest.mark.parametrize(("max_return", "loss"), [(None, 0), (5, 0), (-3, (0.5 * 3) ** 2)])
-def test_ddpg_believes_no_value_above_the_most_that_can_be_earned(max_return, loss):
+def test_ddpgs_targets_are_clipped_at_the_highest_return(max_return, loss):
     # New networks have no biases, so at zero every value is 0.
-    learner = Ddpg(ActorCriticSettings(max_return=max_return, reward_scale=0.5), 1, 1, Box(-1, 1))
+    learner = learner_of(Ddpg, 1, Box(-1, 1), max_return=max_return, reward_scale=0.5)
     zeros, ones = tf.zeros((2, 1)), tf.ones(2)
     weights = tf.constant(learner.snapshot()["state/online"])
     state = dict.fromkeys(["online", "target", "means", "squares"], weights)
@@ -75,20 +84,22 @@ def test_the_density_of_a_squashed_action():
 @pytest.mark.parametrize("kind", [Ddpg, Sac])
 def test_it_swings_a_pendulum_up(kind, tmp_path):
     envs = pendulums(16)
-    learner = kind(PENDULUM, 16, 3, envs.single_action_space)
-    Training(PENDULUM, envs, learner, None, Run.create(tmp_path / "run", "pendulum", {}, {})).train()
+    learner = learner_of(kind, 3, envs.single_action_space, robots=16)
+    Training(
+        learner.loop, envs, learner, Validation(), Run.create(tmp_path / "run", "pendulum", {}, {})
+    ).train()
     policy, (observations, _), total = learner.policy(), envs.reset(seed=10**6), 0
     for _ in range(200):
         observations, rewards, *_ = envs.step(policy.act(observations))
         total += rewards.mean()
     assert total > -300  # Doing nothing scores about -1,200, and the best control about -150.
     if kind is Sac:
-        assert learner.metrics()["entropy_weight"] < 0.5 * PENDULUM.entropy_weight
+        assert learner.metrics()["entropy_weight"] < 0.5 * FIRST_ALPHA
 
 
 @pytest.mark.parametrize("kind", [Ddpg, Sac])
 def test_actions_fill_lopsided_bounds(kind):
-    learner = kind(PENDULUM, 500, 3, Box(np.float32([0, -5]), np.float32([1, -3])))
+    learner = learner_of(kind, 3, Box(np.float32([0, -5]), np.float32([1, -3])), robots=500)
     actions = learner.act(np.zeros((500, 3)))
     assert np.r_[actions.min(axis=0), actions.max(axis=0)] == pytest.approx([0, -5, 1, -3], abs=0.03)
     assert learner.policy().act(np.zeros(3)).tolist() == [0.5, -4]
@@ -97,12 +108,12 @@ def test_actions_fill_lopsided_bounds(kind):
 @pytest.mark.parametrize(("first", "second"), [(Ddpg, Sac), (Sac, Ddpg)])
 def test_each_can_start_from_the_others_policy(first, second):
     actions, observations = Box(-2, 2, (2,)), np.eye(3)
-    start = first(PENDULUM, 1, 3, actions).policy()
-    taken_over = second(ActorCriticSettings(seed=1), 1, 3, actions, start).policy()
+    start = learner_of(first, 3, actions).policy()
+    taken_over = learner_of(second, 3, actions, start=start, seed=1).policy()
     assert taken_over.act(observations) == pytest.approx(start.act(observations))
 
 
 @pytest.mark.parametrize("actions", [Discrete(3), Box(-np.inf, np.inf, (2,)), Box(-1, 1, (2, 2))])
 def test_other_actions_are_refused(actions):
     with pytest.raises(InputError, match="flat, bounded Box"):
-        Ddpg(PENDULUM, 1, 3, actions)
+        learner_of(Ddpg, 3, actions)

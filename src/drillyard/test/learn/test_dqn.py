@@ -1,4 +1,3 @@
-import dataclasses
 import threading
 
 import numpy as np
@@ -7,12 +6,11 @@ import pytest
 import drillyard
 from drillyard.core.errors import InputError
 from drillyard.jobs import Job
+from drillyard.learn.deep.replay import Batch
 from drillyard.learn.loop import Observer
-from drillyard.learn.replay import Batch
 from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.nav.skill import SKILL
 from drillyard.runs.metrics import read_metrics
-from drillyard.settings import as_dict
 
 BRIEF = {"robots": 256, "steps": 120_000, "validation_period": 40_000, "validation_episodes": 20, "seed": 7}
 
@@ -35,7 +33,7 @@ def test_our_pure_adam_equals_kerass():
     import keras
     import tensorflow as tf
 
-    from drillyard.learn.networks import adam
+    from drillyard.learn.deep.networks import adam
 
     ours, theirs, optimizer = (
         {"online": tf.ones(3), "means": tf.zeros(3), "squares": tf.zeros(3)},
@@ -53,7 +51,7 @@ def test_our_pure_adam_equals_kerass():
 def test_it_learns_stage_4_and_stops_at_the_target(tmp_path):
     scores = drillyard.train("nav", tmp_path, stage=4, target=0.95)
     assert scores["success_rate"] > 0.92 > scores["baseline"]["success_rate"]
-    assert scores["training_steps"] < SKILL.configure({}).steps / 2
+    assert scores["training_steps"] < SKILL.configure({}).loop.steps / 2
 
 
 @pytest.mark.parametrize("world", ["", "map"])
@@ -83,15 +81,15 @@ def test_a_stopped_and_resumed_run_equals_one_never_stopped(tmp_path, world):
 
 def test_upstreams_model_and_its_progress_resume(upstream_model, tmp_path):
     job = Job.new(SKILL, {"preset": "manual", "start_from": str(upstream_model), "steps": 10}, tmp_path)
-    assert job.config.epsilon < 0.1 and job.config.earlier_episodes >= 100
-    assert job.train().progress.best_rate > 0.55
+    assert job.config.algorithm.epsilon < 0.1 and job.config.loop.earlier_episodes >= 100
+    assert job.train().progress.best_score > 0.55
     assert np.array_equal(weights(tmp_path), weights(upstream_model))
 
 
 def test_only_a_good_start_on_one_robot_changes_the_defaults(tmp_path):
     def changed(start, **given):
-        plain = as_dict(SKILL.configure(given))
-        started = as_dict(SKILL.configure(given | {"start_from": str(start)}))
+        plain = SKILL.configure(given).flat()
+        started = SKILL.configure(given | {"start_from": str(start)}).flat()
         return {key for key in plain if plain[key] != started[key]} - {"start_from"}
 
     poor = Job.new(SKILL, {"stage": 1, "steps": 1, "validation_episodes": 1}, tmp_path).train().run.path
@@ -113,5 +111,5 @@ def test_a_start_from_an_easier_stage_grows_to_the_default_network_and_acts_as_b
 
 
 def test_epsilon_follows_the_manual(tmp_path):
-    config = dataclasses.replace(SKILL.configure({"preset": "manual"}), steps=600, validation_episodes=1)
+    config = SKILL.configure({"preset": "manual", "steps": 600, "validation_episodes": 1})
     assert Job(SKILL, config, tmp_path).train().learner.epsilon == pytest.approx(0.05 + 0.95 * np.exp(-0.1))

@@ -1,6 +1,6 @@
 import numpy as np
 
-from drillyard.learn.replay import Replay
+from drillyard.learn.deep.replay import Replay
 
 
 def sampled(rewards, terminated=(), truncated=(), capacity=100):

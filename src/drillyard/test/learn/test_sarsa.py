@@ -1,13 +1,17 @@
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.spaces import Discrete
 
 from drillyard.core.errors import InputError
-from drillyard.learn.sarsa import Sarsa, SarsaSettings, numbered, solve
+from drillyard.learn.algorithms.sarsa import Sarsa, SarsaSettings
+from drillyard.learn.learner import Problem
+from drillyard.learn.sarsa import numbered, solve
+from drillyard.learn.settings import LoopSettings
 
 
 def learner(**values):
-    return Sarsa(SarsaSettings(**values), states=5, actions=2)
+    return Sarsa(SarsaSettings(**values), LoopSettings(), Problem(Discrete(5), Discrete(2)))
 
 
 @pytest.mark.parametrize(

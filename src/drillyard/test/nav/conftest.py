@@ -8,22 +8,26 @@ from PIL import Image
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
+from drillyard.envs.episodes import EpisodeStream, Purpose, StreamPosition
 from drillyard.nav.settings import NavSettings
-from drillyard.nav.world.world import EpisodeStream, Purpose, load_world
+from drillyard.nav.sim.embedded import EmbeddedSimulator
+from drillyard.nav.task.scenario import load_scenario
 
 
 @pytest.fixture
 def world_of(tmp_path):
+    """The scenario of a world file with this content."""
+
     def load(content, **settings):
         (tmp_path / "world.yaml").write_text(yaml.safe_dump(content))
-        return load_world(NavSettings(world=str(tmp_path / "world.yaml"), **settings))
+        return load_scenario(NavSettings(world=str(tmp_path / "world.yaml"), **settings))
 
     return load
 
 
 @pytest.fixture
 def map_of(world_of, tmp_path):
-    """The world of a map with these pixels, at 5 cm."""
+    """The scenario of a map with these pixels, at 5 cm."""
 
     def load(pixels, image="map.pgm", **about):
         Image.fromarray(pixels).save(tmp_path / image)
@@ -43,7 +47,20 @@ def two_rooms():
 
 @pytest.fixture
 def episodes_of():
-    return lambda world, count=1: EpisodeStream(world, 0, Purpose.EVALUATION).take(count)
+    def take(scenario, count=1, seed=0, purpose=Purpose.EVALUATION):
+        draw = scenario.for_seed(seed, purpose).episode_source(purpose)
+        return EpisodeStream(draw, StreamPosition(seed, purpose)).take(count)
+
+    return take
+
+
+@pytest.fixture
+def simulator_of():
+    def embedded(scenario, count=1):
+        settings = scenario.settings
+        return EmbeddedSimulator(scenario.worlds, settings.robot_model, settings.beams, count)
+
+    return embedded
 
 
 @pytest.fixture(scope="session")

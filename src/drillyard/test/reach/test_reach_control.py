@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 
 from drillyard.arm import load_arm
 from drillyard.core.errors import InputError
-from drillyard.policy.policy import Layer, Policy
-from drillyard.reach.control.pilot import Pilot, PilotSettings
+from drillyard.policy.layers import Layer
+from drillyard.policy.policy import Policy
+from drillyard.reach.control.pilot import ArmPilot, ArmPilotSettings
 from drillyard.reach.control.ramp import Ramp
 from drillyard.reach.control.watch import JointWatch
-from drillyard.reach.observations import PER_JOINT, SHARED
 from drillyard.reach.settings import ReachSettings
+from drillyard.reach.task.interface import reach_interface
 
 TICK = 0.001
 DAYS = 21 * 86_400.0
@@ -24,13 +25,16 @@ TARGET = np.array([0.5, 0.3, 0.15])
 
 def least_squares_policy(arm):
     """Takes the damped least-squares step that is among the observations, so no training is needed."""
-    kernel = np.zeros((SHARED + PER_JOINT * arm.dof, arm.dof), np.float32)
-    kernel[SHARED + 8 :: PER_JOINT] = np.diag(arm.max_speed)
+    names = reach_interface(arm, ReachSettings()).observations.names
+    kernel = np.zeros((len(names), arm.dof), np.float32)
+    kernel[[name.endswith(".least_squares") for name in names]] = np.diag(arm.max_speed)
     return Policy([Layer(kernel, np.zeros(arm.dof, np.float32), "linear")], "continuous")
 
 
 def pilot_of(robot, **settings):
-    return Pilot(least_squares_policy(load_arm(robot)), ReachSettings(robot=robot), PilotSettings(**settings))
+    return ArmPilot(
+        least_squares_policy(load_arm(robot)), ReachSettings(robot=robot), ArmPilotSettings(**settings)
+    )
 
 
 @dataclasses.dataclass

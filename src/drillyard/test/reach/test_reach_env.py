@@ -1,5 +1,4 @@
 import gymnasium
-import mujoco
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -7,11 +6,13 @@ from gymnasium.utils.env_checker import check_env
 import drillyard  # noqa: F401
 from drillyard.arm import load_arm
 from drillyard.core.errors import InputError
-from drillyard.reach.episodes import EpisodeStream, Purpose, reachable
+from drillyard.envs.episodes import Purpose, StreamPosition
 from drillyard.reach.evaluation import inverse_kinematics
 from drillyard.reach.guard import Guard
 from drillyard.reach.settings import ReachSettings
-from drillyard.reach.simulators import MujocoArms
+from drillyard.reach.task.episodes import reachable
+from drillyard.reach.task.simulators import MujocoArms
+from drillyard.reach.task.task import ReachTask
 
 HOME = [0, 1.57, -1.57, 1.57, 1.57, 0]
 GANTRY = """<robot name="gantry">
@@ -60,7 +61,7 @@ def test_episodes_end_at_the_target_or_the_time_limit_and_restart_in_the_same_st
     _, first = envs.reset(seed=0)
     solver, ends = inverse_kinematics(envs.task), {}
     for step in range(1, 13):
-        _, rewards, terminated, truncated, info = envs.step(solver(envs.view) * [[1], [0]])
+        _, rewards, terminated, truncated, info = envs.step(solver(None, np.arange(2)) * [[1], [0]])
         for arm in np.flatnonzero(terminated | truncated):
             ends.setdefault(arm, (step, terminated[arm], rewards[arm], info))
     (step, reached, reward, info), (limit, idle_reached, *_) = ends[0], ends[1]
@@ -107,11 +108,11 @@ def test_table_targets_fill_their_box_and_workspace_targets_surround_the_base():
 
 def test_episodes_do_not_depend_on_batching_and_differ_by_purpose():
     def stream(purpose):
-        return EpisodeStream(load_arm("zu7"), ReachSettings(), 7, purpose)
+        return ReachTask(ReachSettings(), 1).stream(StreamPosition(7, purpose))
 
-    whole, parts = stream(Purpose.TRAINING).take(100)[1], stream(Purpose.TRAINING)
-    assert (np.vstack([parts.take(count)[1] for count in (1, 40, 59)]) == whole).all()
-    assert not np.isin(stream(Purpose.EVALUATION).take(100)[1], whole).any()
+    whole, parts = stream(Purpose.TRAINING).take(100)["target"], stream(Purpose.TRAINING)
+    assert (np.vstack([parts.take(count)["target"] for count in (1, 40, 59)]) == whole).all()
+    assert not np.isin(stream(Purpose.EVALUATION).take(100)["target"], whole).any()
 
 
 def test_a_users_urdf_with_a_sliding_joint(tmp_path):
@@ -134,9 +135,31 @@ def test_mujoco_lags_behind_its_command_and_feels_the_table():
     for _ in range(30):
         simulator.advance(first, np.array([[0, -1.0, 0, 0, 0, 0]]))
     assert simulator.touched[0]
-    names = [mujoco.mj_id2name(simulator.model, mujoco.mjtObj.mjOBJ_BODY, body) for body in range(8)]
-    excluded = {(names[pair >> 16], names[pair & 0xFFFF]) for pair in simulator.model.exclude_signature}
-    assert excluded <= {("link_0", "link_1"), ("link_0", "link_2"), ("link_3", "link_5"), ("world", "link_0")}
+
+
+def test_mujoco_ignores_only_the_links_that_overlap_by_design(tmp_path):
+    # The ball, two joints further on, never leaves the boom's large box.
+    wrist = """<link name="wrist"><inertial><mass value="1"/>
+    <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial></link>
+    <joint name="twist" type="continuous"><parent link="boom"/><child link="wrist"/><axis xyz="1 0 0"/></joint>"""
+    urdf = (
+        GANTRY.replace("0.3 0.04 0.04", "1 0.2 0.2")
+        .replace("0.6", "0.01")
+        .replace("</robot>", f"{wrist}</robot>")
+    )
+    (tmp_path / "gantry.urdf").write_text(
+        urdf.replace('"boom"/><child link="ram"', '"wrist"/><child link="ram"')
+    )
+    simulator = MujocoArms(load_arm(tmp_path / "gantry.urdf"), 1, period=0.05, servo_lag=0.01)
+    model, first = simulator.model, np.array([0])
+    excluded = [
+        {model.body(pair >> 16).name, model.body(pair & 0xFFFF).name} for pair in model.exclude_signature
+    ]
+    assert excluded == [{"boom", "ram"}]
+
+    simulator.place(first, np.zeros((1, 3)))
+    simulator.advance(first, np.zeros((1, 3)))
+    assert not simulator.touched[0]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +177,7 @@ def test_bad_tasks_are_refused(values, message):
         arms(1, **values)
 
 
-@pytest.mark.parametrize(("action", "message"), [([[0] * 5], "shape"), ([[np.nan] * 6], "finite")])
+@pytest.mark.parametrize(("action", "message"), [([[0] * 5], "6 values"), ([[np.nan] * 6], "finite")])
 def test_bad_actions_are_refused(action, message):
     envs = arms(1)
     envs.reset(seed=0)

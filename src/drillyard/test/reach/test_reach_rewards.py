@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from drillyard.reach import rewards
 from drillyard.reach.settings import ReachSettings
-from drillyard.reach.task import Task
+from drillyard.reach.task import rewards
+from drillyard.reach.task.task import ReachTask
 
 SPEEDS = [3, -1, 1, 0, 0, 1]  # v·v = 12, so the move is 0.05 × 12 / 6 = 0.1
 
@@ -20,7 +20,7 @@ SPEEDS = [3, -1, 1, 0, 0, 1]  # v·v = 12, so the move is 0.05 × 12 / 6 = 0.1
     ],
 )
 def test_hand_worked_rewards(distance, angle, sparse, posture, stride, har, sar):
-    step = rewards.Step(*map(np.array, ([distance], [distance < 0.01], [angle], [SPEEDS])), period=0.05)
+    step = rewards.ArmStep(*map(np.array, ([distance], [distance < 0.01], [angle], [SPEEDS])), period=0.05)
     expected = {"sparse": sparse, "posture": posture, "stride": stride, "har": har, "sar": sar}
     assert {name: reward(step)[0] for name, reward in rewards.REWARDS.items()} == pytest.approx(expected)
 
@@ -38,11 +38,11 @@ def test_the_rotation_axis_is_the_quaternions(turn):
 
 
 def test_the_task_adds_the_bonus_and_measures_the_angle_of_the_motion():
-    task = Task(ReachSettings(reward="posture"))
+    task = ReachTask(ReachSettings(reward="posture"), 3)
     joints = task.arm.home + np.array([[0] * 6, [0.1, 0, 0, 0, 0, 0]])
     (start, end), _ = task.arm.tool_pose(joints)
     targets = np.array([end, start + 3 * (end - start), start + np.array([0, 0, 0.2])])
-    before, after = (task.look(np.tile(posture, (3, 1)), targets) for posture in joints)
+    before, after = (task.viewer.look(np.tile(posture, (3, 1)), targets) for posture in joints)
     chord = np.linalg.norm(end - start)
     expected = [21, -2 * chord, -np.hypot(chord, 0.2) - np.pi / 2]
-    assert task.rewards(before, np.zeros((3, 6)), after) == pytest.approx(expected, abs=1e-6)
+    assert task.rewards(before.tips, np.zeros((3, 6)), after) == pytest.approx(expected, abs=1e-6)

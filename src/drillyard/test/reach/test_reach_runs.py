@@ -9,14 +9,16 @@ import trimesh
 from drillyard import jobs, load_policy
 from drillyard.arm import load_arm
 from drillyard.core.errors import InputError
+from drillyard.core.files import write_files
 from drillyard.core.yaml_files import read_yaml, write_yaml
+from drillyard.envs.episodes import StreamPosition
 from drillyard.learn.loop import Observer
-from drillyard.reach.episodes import EpisodeStream
 from drillyard.reach.settings import ReachSettings
 from drillyard.reach.skill import SKILL
-from drillyard.reach.task import arm_of
+from drillyard.reach.task.arm_files import arm_of
+from drillyard.reach.task.task import ReachTask
 from drillyard.sweep.file import Sweep
-from drillyard.sweep.trials import pack, prepare_trials, train_trial, unpack
+from drillyard.sweep.trials import pack, prepare_trials, train_trial
 
 JOINT = """<link name="{1}"><collision><geometry><mesh filename="meshes/cube.stl"/></geometry></collision></link>
 <joint name="{1}" type="revolute"><parent link="{0}"/><child link="{1}"/><origin xyz="0 0 0.3"/>
@@ -63,7 +65,7 @@ def test_a_run_keeps_its_arm(urdf, tmp_path):
     shutil.rmtree(urdf.parent)
     moved = run.rename(tmp_path / "moved")
     assert jobs.evaluate(moved, 20) == scores
-    assert load_arm(jobs.open_policy(moved, {})[2].robot).acceleration_limits.tolist() == [7] * 4
+    assert load_arm(jobs.open_policy(moved, {}).settings.robot).acceleration_limits.tolist() == [7] * 4
     assert jobs.Job.resumed(SKILL, {}, moved).train().finished
 
 
@@ -87,13 +89,13 @@ def test_a_run_of_the_first_release_keeps_the_tip_that_it_was_trained_for(urdf, 
     <joint name="s" type="fixed"><parent link="d"/><child link="spare"/></joint></robot>"""
     urdf.write_text(URDF.replace("</robot>", frame))
     assert load_arm(urdf).tool_name == "gripper_frame"
-    assert arm_of(jobs.open_policy(run, {})[2]).tool_name == "d"
+    assert arm_of(jobs.open_policy(run, {}).settings).tool_name == "d"
     assert jobs.Job.resumed(SKILL, {}, run).train().finished
 
 
 def test_a_stream_goes_on_from_a_place_that_another_arm_left():
-    stream = EpisodeStream(load_arm("zu7"), ReachSettings(), seed=0, purpose=0, block=0, used=1000)
-    assert len(stream.take(3)[0]) == 3
+    stream = ReachTask(ReachSettings(), 1).stream(StreamPosition(seed=0, purpose=0, block=0, used=1000))
+    assert len(stream.take(3)) == 3
 
 
 def test_a_sweep_carries_the_arm_to_its_workers(urdf, tmp_path):
@@ -105,7 +107,7 @@ def test_a_sweep_carries_the_arm_to_its_workers(urdf, tmp_path):
     with pytest.raises(InputError, match="begun with another robot"):
         prepare_trials(Sweep(file, {}), tmp_path / "out")
     shutil.rmtree(urdf.parent)
-    train_trial(pack(trial.folder), str(trial.folder), {}, lambda files: unpack(files, trial.folder))
+    train_trial(pack(trial.folder), str(trial.folder), {}, lambda files: write_files(trial.folder, files))
     assert trial.is_finished and load_policy(trial.folder).kind == "continuous"
 
 
@@ -132,5 +134,7 @@ def test_a_sweep_may_set_what_only_some_of_its_variants_use(tmp_path):
 
     with pytest.raises(InputError, match="noise would have no effect"):
         prepare(["sac"])
-    noises = [read_yaml(trial.folder / "run.yaml")["settings"]["noise"] for trial in prepare(["sac", "ddpg"])]
-    assert noises == [0.15, 0.5]
+    noises = [
+        read_yaml(trial.folder / "run.yaml")["settings"].get("noise") for trial in prepare(["sac", "ddpg"])
+    ]
+    assert noises == [None, 0.5]

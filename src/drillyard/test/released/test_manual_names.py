@@ -1,5 +1,6 @@
 """Every name in the manuals still exists. What cannot be run here is looked up in the repository's files."""
 
+import dataclasses
 import os
 import pkgutil
 import re
@@ -85,6 +86,8 @@ def test_every_option_belongs_to_a_command(cli, pages):
 
 
 def test_every_dotted_name_imports(pages):
+    # The examples of extensions name modules that they add, and have a test of their own.
+    pages = [dataclasses.replace(page, text=page.text.partition("## Extending it")[0]) for page in pages]
     for name in find_all(r"(?<![\w./])drillyard(?:\.\w+)+", pages):
         if name not in FILE_NAMES:
             pkgutil.resolve_name(name)

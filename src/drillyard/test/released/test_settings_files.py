@@ -81,8 +81,12 @@ def test_a_training_takes_every_listed_setting_at_its_listed_default(cli, pages,
     for table in settings_tables(pages, f"train {skill}"):
         given = {setting.name: setting.default for setting in table} | CUT_SHORT
         Path("given.yaml").write_text(yaml.safe_dump(given))
-        scores = cli.json("train", skill, "--config", "given.yaml")
-        assert given.items() <= cli.settings_of(scores["run"]).items()
+        # A run keeps only its own algorithm's settings.
+        algos = [algo for setting in table if setting.name == "algo" for algo in setting.choices]
+        kept = {}
+        for options in [*(["--set", f"algo={algo}"] for algo in algos if algo != given["algo"]), []]:
+            kept |= cli.settings_of(cli.json("train", skill, "--config", "given.yaml", *options)["run"])
+        assert given.items() <= kept.items()
 
 
 @pytest.mark.parametrize("skill", SKILLS)

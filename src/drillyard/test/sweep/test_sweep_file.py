@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 
 from drillyard.core.errors import InputError
+from drillyard.core.score import SUCCESS_RATE
 from drillyard.core.yaml_files import read_yaml, write_yaml
 from drillyard.sweep.file import Sweep
-from drillyard.sweep.results import MEASURES, write_results
+from drillyard.sweep.results import COSTS, write_results
 from drillyard.sweep.trials import prepare_trials
 
 CONFIG = Path(__file__).parents[4] / "config"
@@ -72,9 +73,9 @@ def test_a_sweep_may_grow_but_never_takes_another_ones_trials(sweep_of, tmp_path
 def test_a_value_never_becomes_a_formula(tmp_path):
     (tmp_path / "metrics.csv").write_text("steps,seconds,success_rate,return\n1,1,1,1\n")
     row = {"variant": 1, "settings": {"world": "=1+$x$"}, "runs": [str(tmp_path)]}
-    table, _ = write_results(
-        [row | dict.fromkeys(MEASURES, 1) | {f"{name}_interval": None for name in MEASURES}], tmp_path
-    )
+    for name in ("success_rate", *COSTS):
+        row |= {name: 1, f"{name}_interval": None}
+    table, _ = write_results([row], SUCCESS_RATE, tmp_path)
     assert next(csv.DictReader(table.read_text().splitlines()))["world"] == "'=1+$x$"
 
 

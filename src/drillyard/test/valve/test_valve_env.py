@@ -14,7 +14,7 @@ def turn(env, steps=200):
     """The rewards of the best moves until the episode ends, and the last info."""
     info, rewards, ended = env.reset(seed=0)[1], [], False
     while not ended and len(rewards) < steps:
-        _, reward, terminated, truncated, info = env.step(along_circle(env.config, info["angle"]))
+        _, reward, terminated, truncated, info = env.step(along_circle(env.task.settings, info["angle"]))
         rewards.append(reward)
         ended = terminated or truncated
     return rewards, info
@@ -32,7 +32,7 @@ def test_the_reward_is_the_angle_of_the_hinge(direction, sign):
     env = ValveEnv(direction=direction, turns=2)
     rewards, info = turn(env)
     assert info["is_success"] and 720 <= info["turned_degrees"] < 730
-    assert sum(rewards) == pytest.approx(sign * env.rig.data.joint("valve").qpos[0])
+    assert sum(rewards) == pytest.approx(sign * env.task.rig.data.joint("valve").qpos[0])
 
 
 @pytest.mark.parametrize(("reward", "paid"), [("sparse", 1), ("cells", 4)])
@@ -45,10 +45,10 @@ def test_rocking_earns_nothing(reward):
     env = ValveEnv(reward=reward, failure_cost=0)
     info = turn(env, steps=7)[1]
     assert info["turned_degrees"] > 90
-    first, back, earned = env.turned, ValveEnv(direction="clockwise").config, 0
-    for way in [back, back, env.config, env.config] * 10:
-        earned += env.step(along_circle(way, env.rig.angle))[1]
-    assert earned == pytest.approx(env.turned - first if reward == "angle" else 0)
+    first, back, earned = env.task.turned, ValveEnv(direction="clockwise").task.settings, 0
+    for way in [back, back, env.task.settings, env.task.settings] * 10:
+        earned += env.step(along_circle(way, env.task.rig.angle))[1]
+    assert earned == pytest.approx(env.task.turned - first if reward == "angle" else 0)
 
 
 def test_moves_across_the_circle_fail_and_the_no_change_limit_ends_the_episode():
@@ -76,12 +76,14 @@ def test_more_friction_gives_less_turn():
 )
 def test_random_moves_keep_the_grip_and_every_limit(valve):
     env, seen = ValveEnv(**valve), []
-    rig, arm = env.rig, env.rig.arm
-    env.on_tick = lambda: seen.append([rig.joints.copy(), rig.speeds.copy(), rig.torques.copy()])
+    rig, arm = env.task.rig, env.task.rig.arm
+    env.task.on_tick = lambda: seen.append([rig.joints.copy(), rig.speeds.copy(), rig.torques.copy()])
     env.reset(seed=0, options={"degrees": 36000})
     for action in np.random.default_rng(0).integers(8, size=200):
-        env.step(action if action % 2 else along_circle(env.config, rig.angle))
-        knob = env.config.center + env.config.radius * np.array([math.cos(rig.angle), math.sin(rig.angle), 0])
+        env.step(action if action % 2 else along_circle(env.task.settings, rig.angle))
+        knob = env.task.settings.center + env.task.settings.radius * np.array(
+            [math.cos(rig.angle), math.sin(rig.angle), 0]
+        )
         position, rotation = arm.tool_pose(rig.joints)
         assert position == pytest.approx(knob, abs=0.002) and rotation[2, 2] < -0.99
     joints, speeds, torques = np.swapaxes(seen, 0, 1)

@@ -10,6 +10,7 @@ from PIL import Image
 from drillyard import jobs
 from drillyard.cli.main import main
 from drillyard.learn.loop import Observer
+from drillyard.valve.picture import VALVE_COLOR
 from drillyard.valve.skill import SKILL
 
 
@@ -19,7 +20,7 @@ def drillyard(tmp_path, monkeypatch):
     return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
 
 
-def test_train_eval_and_report(drillyard):
+def test_train_eval_and_report(drillyard, pixels_of):
     scores = json.loads(drillyard("train valve --out run --json").stdout)
     assert scores["training_episodes"] == 50 and scores["success_rate"] >= 0.9
     assert 360 <= scores["turned_degrees"] < 370 and scores["peak_torque_share"] <= 1
@@ -28,7 +29,8 @@ def test_train_eval_and_report(drillyard):
     assert seized["stuck"] and seized["success_rate"] == 0 and seized["peak_torque_share"] <= 1
 
     assert drillyard("report run").exit_code == 0
-    assert np.ptp(Image.open("run/report.png").convert("L")) > 200
+    figure = np.asarray(Image.open("run/report.png").convert("RGB"))
+    assert pixels_of(figure[:, figure.shape[1] // 2 :], VALVE_COLOR) > 1000
     assert Image.open("run/report.gif").n_frames > 50
 
 

@@ -42,7 +42,7 @@ def many(kind: int, points: Iterable[Vector], width: float, color: str | Sequenc
     return marker
 
 
-class Scene:
+class MarkerScene:
     """Publishes what stands still on `arena`, and what moves on `markers`. Each replaces its last."""
 
     def __init__(self, node: Node, frame: str = "map", period: float = 0.2) -> None:

@@ -1,1 +1,1 @@
-"""A node as a process: how it starts, spins, stays on its host, and ends."""
+"""A node as a process: how it starts, stays on its host, and ends."""

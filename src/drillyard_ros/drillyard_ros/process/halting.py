@@ -6,8 +6,8 @@ import signal
 from collections.abc import Iterator
 
 from drillyard.core.signals import handling
+from drillyard_ros.executor import Executor
 from drillyard_ros.node import Node
-from drillyard_ros.process.executor import Executor
 
 
 class Brake:

@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState, PointCloud2, PointField
 from visualization_msgs.msg import MarkerArray
 
 from drillyard.arm import Obstacles, load_arm
-from drillyard.dmp.trajectory import ease
+from drillyard.dmp.primitive.trajectory import ease
 from drillyard_ros.messages import packed, point, seconds_of, stamp_of
 from drillyard_ros.node import LATCHED
 from drillyard_system_tests.goals import Asker

@@ -13,7 +13,7 @@ from std_msgs.msg import Float64MultiArray
 from tf2_msgs.msg import TFMessage
 
 from drillyard.arm import load_arm
-from drillyard_ros.arms import joint_state
+from drillyard_ros.display.arms import joint_state
 from drillyard_ros.messages import stamp_of
 from drillyard_ros.node import LATCHED
 from drillyard_ros.transforms import EXPIRY_SECONDS

@@ -8,6 +8,7 @@ import pytest
 
 import drillyard
 from drillyard.nav.drive.pilot import GENERAL_POLICY, Hold, Pilot, SafetySettings
+from drillyard.nav.robot.lidar import RawScan
 from drillyard.nav.robot.scans import Scan
 from drillyard.nav.settings import NavSettings
 from drillyard_system_tests.real_burger import Link, RealBurger
@@ -37,7 +38,9 @@ class Ride:
                 if pilot.note_odometry(pose, stamp, burger.time):
                     self.pose = pose
             for stamp, ranges in burger.scans.receive(burger.time):
-                pilot.note_scan(Scan(ranges, 0, np.radians(1), 0.12, 3.5), stamp, burger.time)
+                pilot.note_scan(
+                    Scan(RawScan(ranges, 0, np.radians(1), 0.12, 3.5), pilot.robot.lidar), stamp, burger.time
+                )
             if is_driving and not step % 5:
                 self.has_arrived = np.hypot(*(GOAL - self.pose[:2])) < 0.2
                 if self.has_arrived:
@@ -124,7 +127,7 @@ def test_the_policy_acts_at_its_own_period_whatever_the_lidars_rate(period, scan
     burger, asked = RealBurger(scan_period=scan_period), []
 
     class Timed:
-        require_sizes = POLICY.require_sizes
+        require_fit = POLICY.require_fit
 
         def act(self, states):
             asked.append(burger.time)

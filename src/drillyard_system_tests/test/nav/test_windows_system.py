@@ -1,3 +1,4 @@
+import drillyard_monitor  # noqa: F401, I001, which makes pydantic safe from Qt's import hook
 import numpy as np
 import pyqtgraph
 import pytest
@@ -5,7 +6,7 @@ from PIL import Image
 from rclpy.duration import Duration
 from std_msgs.msg import Float32MultiArray
 
-from drillyard.learn.loop import Episodes
+from drillyard.learn.tally import EndedEpisodes
 from drillyard_monitor.action_panel import ActionPanel
 from drillyard_monitor.curve_panel import COLORS
 from drillyard_ros.display.feed import EpisodeFeed
@@ -33,7 +34,7 @@ def columns_with(picture, color):
 )
 def test_a_window_opened_late_shows_100_000_episodes(system, package, window, curves):
     feed, rising = EpisodeFeed(system.probe), np.linspace(0, 1, 100_000)
-    feed.add(np.zeros(2), np.zeros(2), 0, Episodes(rising, rising, rising, rising), len(rising))
+    feed.add(np.zeros(2), np.zeros(2), 0, EndedEpisodes(rising, rising, rising, rising), len(rising))
     photograph(system, package, window, "curves")
     assert all(columns_with(system.folder / "window.png", color) > 300 for color in COLORS[:curves])
 

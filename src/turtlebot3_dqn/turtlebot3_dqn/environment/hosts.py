@@ -1,25 +1,34 @@
 """Where dqn_environment's robots are: behind the topics, or in a simulator of its own."""
 
-from typing import Any
+import abc
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from drillyard.envs.vector_env import TaskVectorEnv
 from drillyard.nav.rewards import Reward
 from drillyard.nav.settings import NavSettings
-from drillyard.nav.task_env import TaskEnv
 from drillyard_ros.node import Node
 from turtlebot3_dqn.environment.topics_env import GoalSource, TopicsEnv
 from turtlebot3_dqn.environment.topics_robot import TopicsRobot
 
+if TYPE_CHECKING:
+    from drillyard.nav.task.simulated import SimulatedNavTask
 
-class Host:
+FIRST_ROBOT = np.zeros(1, int)
+
+
+class Host(abc.ABC):
     def world_settings(self) -> dict[str, Any]:
         """Settings that the robots' world dictates."""
         return {}
 
-    def open(self, config: NavSettings, robots: int, reward: Reward) -> TaskEnv:
+    @abc.abstractmethod
+    def open(self, settings: NavSettings, robots: int, reward: Reward) -> TaskVectorEnv:
         """A new environment, in place of the last."""
-        raise NotImplementedError
 
-    def stepped(self) -> None: ...
+    def stepped(self) -> None:
+        """Called after each step."""
 
     def attend(self) -> None:
         """Called between requests, and ten times a second when there are none."""
@@ -27,19 +36,21 @@ class Host:
     def halt(self) -> None:
         """Stop a robot that would drive on by itself."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the simulator, if there is one."""
 
 
 class TopicsHost(Host):
-    def __init__(self, node: Node, config: NavSettings) -> None:
+    def __init__(self, node: Node, settings: NavSettings) -> None:
         link = node.helper("link")
-        self._robot, self._goals = TopicsRobot(link, config), GoalSource(link)
+        self._robot = TopicsRobot(link, settings)
+        self._goals = GoalSource(link)
 
     def world_settings(self) -> dict[str, Any]:
         return self._goals.world_settings()
 
-    def open(self, config: NavSettings, robots: int, reward: Reward) -> TaskEnv:
-        return TopicsEnv(config, self._robot, self._goals, reward)
+    def open(self, settings: NavSettings, robots: int, reward: Reward) -> TaskVectorEnv:
+        return TopicsEnv(settings, self._robot, self._goals, reward)
 
     def attend(self) -> None:
         self._robot.stand_if_idle()
@@ -49,40 +60,37 @@ class TopicsHost(Host):
 
 
 class SimulatorHost(Host):
-    def __init__(self, node: Node, config: NavSettings, sim: str, gui: bool) -> None:
-        # Imported here because Numba and SciPy take a second, which the topics can do without.
-        from drillyard.nav.task.env import NavVectorEnv
-        from drillyard.nav.world.world import load_world
+    """It imports its simulator late, because Numba and SciPy take a second that the topics can do without."""
+
+    def __init__(self, node: Node, settings: NavSettings, sim: str, gui: bool) -> None:
+        from drillyard.nav.task.scenario import load_scenario
         from drillyard_sim.arena import Arena
 
-        self._sim, self._gui, self._arena, self._world = sim, gui, Arena(node), load_world(config)
-        self._env: NavVectorEnv | None = None
-        self._arena.show_room(self._world.rooms[0])
+        self._sim = sim
+        self._gui = gui
+        self._task: SimulatedNavTask | None = None
+        self._arena = Arena(node)
+        self._arena.show_world(load_scenario(settings).worlds[0])
 
-    def open(self, config: NavSettings, robots: int, reward: Reward) -> TaskEnv:
-        from drillyard.nav.evaluation.scoring import open_simulator
-        from drillyard.nav.task.env import NavVectorEnv
-        from drillyard.nav.world.world import load_world
+    def open(self, settings: NavSettings, robots: int, reward: Reward) -> TaskVectorEnv:
+        from drillyard.nav.task.scenario import load_scenario
+        from drillyard.nav.task.simulated import SimulatedNavTask
 
-        if (
-            self._env
-            and config == self._world.config
-            and (self._sim == "gazebo" or robots == self._env.num_envs)
-        ):
+        task = self._task
+        if task and settings == task.settings and (self._sim == "gazebo" or robots == task.count):
             return self._env
         self.close()
-        self._world = load_world(config)
-        self._env = NavVectorEnv(
-            self._world, open_simulator(self._world, self._sim, robots, self._gui), reward
-        )
+        self._task = SimulatedNavTask(load_scenario(settings), robots, reward, self._sim, self._gui)
+        self._env: TaskVectorEnv = TaskVectorEnv(self._task)
         return self._env
 
     def stepped(self) -> None:
-        assert self._env
-        self._arena.follow(*self._env.poses[0, :2])
-        self._arena.show(self._env.simulator)
+        assert self._task
+        ((x, y, _),) = self._task.simulator.poses(FIRST_ROBOT)
+        self._arena.follow(x, y)
+        self._arena.show(self._task.simulator, self._task.settings)
 
     def close(self) -> None:
-        if self._env:
-            self._env.close()
-        self._env = None
+        if self._task:
+            self._task.close()
+        self._task = None

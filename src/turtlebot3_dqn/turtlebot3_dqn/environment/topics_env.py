@@ -7,12 +7,12 @@ import numpy as np
 from std_msgs.msg import String
 from turtlebot3_msgs.srv import Goal
 
-from drillyard.envs.reset_options import reset_options
+from drillyard.envs.task import Outcome
+from drillyard.envs.vector_env import TaskVectorEnv
 from drillyard.nav.rewards import Reward
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.sim.protocol import EPISODE
-from drillyard.nav.task.task import Outcome
-from drillyard.nav.task_env import TaskEnv
+from drillyard.nav.task.task import NavTask
 from drillyard_ros.node import LATCHED, Node, PeerError
 from turtlebot3_dqn.environment.topics_robot import TopicsRobot
 
@@ -30,7 +30,8 @@ class GoalSource:
     """The client's side of dqn_gazebo."""
 
     def __init__(self, node: Node) -> None:
-        self._node, self._world = node, "{}"
+        self._node = node
+        self._world = "{}"
         self._clients = {name: node.create_client(Goal, name) for name in set(SERVICES.values())}
         self._worlds = node.create_subscription(String, "world_settings", self._note_world, LATCHED)
 
@@ -57,20 +58,22 @@ class GoalSource:
         self._world = message.data
 
 
-class TopicsEnv(TaskEnv):
+class TopicsEnv(TaskVectorEnv):
     """As upstream, a robot that arrives drives on from there; in an evaluation it is put back."""
 
-    def __init__(self, config: NavSettings, robot: TopicsRobot, goals: GoalSource, reward: Reward) -> None:
-        super().__init__(config, robot, reward)
-        self._robot, self._goals, robot.config = robot, goals, config
+    def __init__(self, settings: NavSettings, robot: TopicsRobot, goals: GoalSource, reward: Reward) -> None:
+        robot.settings = settings
+        super().__init__(NavTask(settings, robot, reward))
+        self._robot = robot
+        self._goals = goals
 
-    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
-        self._is_evaluation = reset_options(options, evaluation=False)["evaluation"]
-        return super().reset()
+    def choose_episodes(self, seed: int | None, is_evaluation: bool) -> None:
+        self._is_evaluation = is_evaluation
 
-    def next_episodes(self, outcomes: np.ndarray) -> np.ndarray:
+    def next_episodes(self, robots: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         self._robot.stand()
-        episodes, outcome = np.zeros(1, EPISODE), Outcome(outcomes[0])
+        outcome = Outcome(outcomes[0])
+        episodes = np.zeros(1, EPISODE)
         episodes["goal"] = self._goals.ask(SERVICES[outcome])
         if outcome is Outcome.GOAL and self._is_evaluation:
             episodes["goal"] = self._goals.ask("initialize_env")

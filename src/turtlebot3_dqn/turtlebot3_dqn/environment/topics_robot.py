@@ -13,15 +13,15 @@ from sensor_msgs.msg import LaserScan
 from drillyard.core.errors import InputError
 from drillyard.core.notices import notify
 from drillyard.nav.drive.lookout import Lookout
+from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.frames import compose, invert
-from drillyard.nav.robot.model import ROBOTS, limit_command
+from drillyard.nav.robot.scans import robot_scan
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.sim.protocol import Readings
 from drillyard_ros.messages import planar_pose, seconds_of
 from drillyard_ros.node import Node, PeerError
 from drillyard_ros.transforms import Transforms
 from drillyard_ros.velocity import VelocityPublisher
-from turtlebot3_dqn.robot.laser_scans import scan_of
 
 TIMEOUT = 5.0
 IDLE_SECONDS = 0.8
@@ -39,11 +39,16 @@ class TopicsRobot:
 
     count = 1
 
-    def __init__(self, node: Node, config: NavSettings) -> None:
-        self.config, self._node, self._velocity = config, node, VelocityPublisher(node)
-        self._scan, self._odometry = LaserScan(), Odometry()
-        self._scans = self._odometries = 0
-        self._scan_interval, self._moving_since = math.inf, math.inf
+    def __init__(self, node: Node, settings: NavSettings) -> None:
+        self.settings = settings
+        self._node = node
+        self._velocity = VelocityPublisher(node)
+        self._scan = LaserScan()
+        self._odometry = Odometry()
+        self._scans = 0
+        self._odometries = 0
+        self._scan_interval = math.inf
+        self._moving_since = math.inf
         self._start_from_odometry = np.zeros(3)
         self._transforms = Transforms(node, static_only=True)
         self._mount: np.ndarray | None = None
@@ -70,11 +75,13 @@ class TopicsRobot:
     def advance(self, robots: np.ndarray, commands: np.ndarray) -> Readings:
         self._catch_up()
         # Each stream goes by its own stamps, since their clocks may differ.
-        sent, odometry_sent = self._scan_stamp, self._odometry_stamp
-        wait = self.config.period - min(self._scan_interval, self.config.period) / 2 + STAMP_SLACK
+        sent = self._scan_stamp
+        odometry_sent = self._odometry_stamp
+        wait = self.settings.period - min(self._scan_interval, self.settings.period) / 2 + STAMP_SLACK
         if abs(sent - odometry_sent) < SAME_CLOCK:  # then the later stamp is the nearer to now
-            sent = odometry_sent = max(sent, odometry_sent)
-        self._velocity.send(*limit_command(commands[0, 0], commands[0, 1], ROBOTS[self.config.robot].drive))
+            sent = max(sent, odometry_sent)
+            odometry_sent = sent
+        self._velocity.send(*limit_command(commands[0, 0], commands[0, 1], self.settings.robot_model.drive))
         try:
             self._await("the next scan", lambda: not sent - 1 < self._scan_stamp < sent + wait)
             if self._scan_stamp < sent + wait:
@@ -102,7 +109,7 @@ class TopicsRobot:
     def _await(self, what: str, has_come: Callable[[], bool]) -> None:
         """Wait for a reading, but do not let the robot drive on unseen."""
         try:
-            self._node.wait_for(what, has_come, self.config.period + SILENCE)
+            self._node.wait_for(what, has_come, self.settings.period + SILENCE)
         except PeerError:
             self.stand()
             self._node.wait_for(what, has_come, TIMEOUT)
@@ -116,17 +123,21 @@ class TopicsRobot:
                     "tf_static", lambda: not self._transforms.why_missing(*frames), MOUNT_WAIT
                 )
         self._has_awaited_mount = True
-        if missing := self._transforms.why_missing(*frames):
-            notify(f"The lidar is taken to be where a {self.config.robot} has it, since {missing}.")
+        missing = self._transforms.why_missing(*frames)
+        if missing:
+            notify(f"The lidar is taken to be where a {self.settings.robot} has it, since {missing}.")
         return self._transforms.pose(*frames)
 
     def _catch_up(self) -> None:
+        """Take in every reading that has queued up."""
         seen = -1
-        while seen != (seen := self._scans + self._odometries):
+        while seen != self._scans + self._odometries:
+            seen = self._scans + self._odometries
             self._node.spinner.spin_once(0)
 
     def _await_new_readings(self) -> None:
-        scans, odometries = self._scans, self._odometries
+        scans = self._scans
+        odometries = self._odometries
         self.stand()  # a lockstep simulator answers this with its readings
         self._node.wait_for("a robot or simulator to publish scan", lambda: self._scans > scans, TIMEOUT)
         self._node.wait_for(
@@ -135,16 +146,17 @@ class TopicsRobot:
 
     def _readings(self) -> Readings:
         pose = compose(self._start_from_odometry, planar_pose(self._odometry.pose.pose))
-        robot = ROBOTS[self.config.robot]
+        lidar = self.settings.robot_model.lidar
         try:
-            scan = scan_of(self._scan, self._mount, robot)
+            scan = robot_scan(self._scan, self._mount, lidar)
         except InputError as error:
             raise PeerError(str(error)) from None
         if not len(scan.ranges) or not np.isfinite(pose).all():
             raise PeerError("the scan is empty, or the odometry is not finite")
-        before, self._lidar_pose = self._lidar_pose, compose(pose, np.array([robot.lidar_x, 0, 0]))
+        before = self._lidar_pose
+        self._lidar_pose = compose(pose, np.array([*lidar.position, 0]))
         scan = self._lookout.complete(scan, compose(invert(before), self._lidar_pose))
-        return Readings(pose[None], scan.resample(self.config.beams)[None], np.array([scan.nearest]))
+        return Readings(pose[None], scan.resample(self.settings.beams)[None], np.array([scan.nearest]))
 
     @property
     def _scan_stamp(self) -> float:
@@ -155,9 +167,12 @@ class TopicsRobot:
         return seconds_of(self._odometry.header.stamp)
 
     def _note_scan(self, message: LaserScan) -> None:
-        if (interval := seconds_of(message.header.stamp) - self._scan_stamp) > 0:
+        interval = seconds_of(message.header.stamp) - self._scan_stamp
+        if interval > 0:
             self._scan_interval = interval
-        self._scan, self._scans = message, self._scans + 1
+        self._scan = message
+        self._scans += 1
 
     def _note_odometry(self, message: Odometry) -> None:
-        self._odometry, self._odometries = message, self._odometries + 1
+        self._odometry = message
+        self._odometries += 1

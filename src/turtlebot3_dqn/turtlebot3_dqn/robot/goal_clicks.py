@@ -28,7 +28,8 @@ class GoalClicks:
         self._shared = node.create_subscription(PoseStamped, SHARED_TOPIC, self._note_shared, 1)
 
     def _note_shared(self, goal: PoseStamped) -> None:
-        if navigator := self._other_navigator():
+        navigator = self._other_navigator()
+        if navigator:
             self._give_way(f"{navigator} takes the goals on {SHARED_TOPIC}; send ours to {OWN_TOPIC}")
         else:
             self._drive(goal)
@@ -36,8 +37,9 @@ class GoalClicks:
     def _other_navigator(self) -> str | None:
         listeners = self._node.get_subscriptions_info_by_topic(self._shared.topic_name)
         names = [listener.node_name for listener in listeners if listener.node_name != self._node.get_name()]
-        if named := next((name for name in names if NAV2_NAVIGATOR in name), None):
-            return named
+        for name in names:
+            if NAV2_NAVIGATOR in name:
+                return name
         # Under another name it is known by its action.
         services = dict(self._node.get_service_names_and_types())
         return "Nav2" if names and self._node.resolve_service_name(NAV2_SERVICE) in services else None

@@ -13,7 +13,8 @@ from drillyard.arm.geometry.capsules import CAPSULE_COLUMNS, END, RADIUS, START
 from drillyard.arm.geometry.distances import between_capsules, capsule_at, to_balls, to_boxes
 from drillyard.arm.geometry.frames import ORIGIN, rotation_row
 from drillyard.arm.geometry.hulls import ACCURACY, between_links
-from drillyard.arm.geometry.vectors import Z, along, dot, fused_kernel, minus, norm, vector_at
+from drillyard.arm.geometry.vectors import Z, along, dot, minus, norm, vector_at
+from drillyard.core.kernels import fused_kernel
 
 EXACT_BELOW = 0.015  # m; links whose capsules are nearer than this are measured by their own shapes
 

@@ -5,7 +5,8 @@ The kernels take a stack of frames (count, 3, 4) and an index, since slicing one
 
 import numpy as np
 
-from drillyard.arm.geometry.vectors import Vector, X, Y, Z, dot, fused_kernel
+from drillyard.arm.geometry.vectors import Vector, X, Y, Z, dot
+from drillyard.core.kernels import fused_kernel
 
 X_AXIS = 0
 Y_AXIS = 1

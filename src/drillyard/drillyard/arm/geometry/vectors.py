@@ -2,8 +2,9 @@
 
 import math
 
-import numba
 import numpy as np
+
+from drillyard.core.kernels import fused_kernel
 
 Vector = tuple[float, float, float]
 
@@ -13,13 +14,6 @@ Z = 2
 
 # Added to a squared length before dividing by it, so that a segment may be a single point.
 TINY = 1e-30
-
-# As `drillyard.core.kernels.kernel`, but it may fuse a product and a sum into one instruction, which rounds once.
-fused_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
-# The same, for one that is so short that calling it would show.
-fused_inline = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True
-)
 
 
 @fused_kernel

@@ -13,7 +13,8 @@ import math
 import numpy as np
 
 from drillyard.arm.geometry.frames import ORIGIN, X_AXIS, Y_AXIS, Z_AXIS, column_of, rotation_row
-from drillyard.arm.geometry.vectors import dot, fused_inline, fused_kernel
+from drillyard.arm.geometry.vectors import dot
+from drillyard.core.kernels import fused_inline, fused_kernel
 
 BASE = 0  # the first of a posture's frames
 

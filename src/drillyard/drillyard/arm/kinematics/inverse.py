@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from drillyard.arm.geometry.frames import ORIGIN, X_AXIS, Z_AXIS, column_of, rotation_row
-from drillyard.arm.geometry.vectors import X, Y, Z, dot, fused_kernel, minus, vector_at
+from drillyard.arm.geometry.vectors import X, Y, Z, dot, minus, vector_at
 from drillyard.arm.kinematics.forward import new_frames, place_links
+from drillyard.core.kernels import fused_kernel
 
 POSITION_ROWS = 3
 AXIS_ROWS = 5

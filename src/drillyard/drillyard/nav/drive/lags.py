@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from drillyard.nav.drive.profiles import degree_of, points_of, seen_after
-from drillyard.nav.drive.tracks import CommandTrack, Track, at_times
+from drillyard.nav.drive.tracks import POSE, TIME, CommandTrack, Track, at_times, poses_at
 from drillyard.nav.robot.frames import compose, invert
 
 LONGEST_LAG = 3.0
@@ -97,10 +97,10 @@ class Stream:
 class Lags:
     """Times are seconds on our own clock. Poses are the lidar's, in the odometry's frame."""
 
-    def __init__(self, lidar_x: float, timeout: float) -> None:
+    def __init__(self, lidar_position: tuple[float, float], timeout: float) -> None:
         self.odometry = Stream(timeout)
         self.scans = Stream(timeout)
-        self._mount = np.array([lidar_x, 0, 0])
+        self._mount = np.array([*lidar_position, 0])
         self._commanded = CommandTrack()
         self._measured = Track()
         self._set_off = math.inf
@@ -158,25 +158,26 @@ class Lags:
         if is_proven or not 0 <= now - self._set_off < LONGEST_LAG:
             return None
         self._commanded.advance(now)
-        start = compose(at_times(self._commanded.rows, self._set_off)[:3], self._mount)
+        start = compose(poses_at(self._commanded.rows, self._set_off), self._mount)
         return compose(invert(start), compose(self._commanded.last_pose, self._mount))
 
     def _robot_pose_at(self, time: float) -> np.ndarray:
         if not self._measured:
             return np.zeros(3)
         self._commanded.advance(max(time, self._commanded.last_time))
-        return at_times(self._response(), time)[:3]
+        return poses_at(self._response(), time)
 
     def _response(self) -> np.ndarray:
         """The odometry's track less its lag, and after it the commands that it does not show yet."""
-        rows, commanded = self._measured.rows, self._commanded.rows
+        rows = self._measured.rows
+        commanded = self._commanded.rows
         if math.isinf(self.odometry.lag):
             return rows
-        rows[:, 0] -= self.odometry.lag
-        to_odometry = compose(rows[-1, 1:4], invert(at_times(commanded, rows[-1, 0])[:3]))
-        unshown = commanded[commanded[:, 0] > rows[-1, 0]]
+        rows[:, TIME] -= self.odometry.lag
+        to_odometry = compose(rows[-1, POSE], invert(poses_at(commanded, rows[-1, TIME])))
+        unshown = commanded[commanded[:, TIME] > rows[-1, TIME]]
         for row in unshown:
-            row[1:4] = compose(to_odometry, row[1:4])
+            row[POSE] = compose(to_odometry, row[POSE])
         return np.r_[rows, unshown]
 
     def _weigh_odometry(self, now: float) -> None:
@@ -196,7 +197,8 @@ class Lags:
             return
         response = self._response()
         errors = np.empty(len(LAGS))
-        starts, ends = (at_times(response, time - LAGS)[:3].T for time in (then, now))
+        starts = poses_at(response, then - LAGS).T
+        ends = poses_at(response, now - LAGS).T
         for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
             motion = compose(invert(compose(start, self._mount)), compose(end, self._mount))
             errors[index] = _misfit(seen_after(points, motion), profile)

@@ -9,7 +9,6 @@ import collections
 import numpy as np
 
 from drillyard.nav.drive.profiles import (
-    DEGREES,
     DIRECTIONS,
     degree_of,
     has_point_near,
@@ -18,7 +17,7 @@ from drillyard.nav.drive.profiles import (
     profile_of,
     seen_after,
 )
-from drillyard.nav.robot.scans import Scan
+from drillyard.nav.robot.scans import DEGREES, Scan
 
 UNREADABLE = 0.17  # m; an LDS-02 reads from 0.16
 NEAR = 0.35  # m; from here, a thing can come too near to read before the next scan
@@ -84,7 +83,8 @@ class Lookout:
         is_invalid = np.isnan(profile)
         if is_invalid.any() and not self._align(profile):
             self._earlier.clear()
-            self._too_near = self._hidden = NO_POINTS
+            self._too_near = NO_POINTS
+            self._hidden = NO_POINTS
             self.is_covered = False
             return
         self._too_near = self._find_too_near(profile, scan.range_min)
@@ -120,7 +120,8 @@ class Lookout:
     def _find_hidden(self, profile: np.ndarray, reach: float) -> np.ndarray:
         """The points ahead that should be in plain sight, and lie in a patch of invalid readings."""
         is_invalid = np.isnan(profile) & AHEAD
-        last, *older = earlier = [profile_of(points) for points in self._earlier]
+        earlier = [profile_of(points) for points in self._earlier]
+        last, *older = earlier
         known = np.fmin.reduce([*earlier, profile_of(self._hidden)])
         # Near things cross the view too quickly to tell, and the farthest ones fade.
         lost = is_invalid & (known >= NEAR) & (known < SURE_SHARE * reach)

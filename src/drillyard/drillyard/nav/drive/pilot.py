@@ -12,16 +12,16 @@ from drillyard.core.errors import InputError
 from drillyard.nav.drive.lags import Lags
 from drillyard.nav.drive.lookout import Lookout
 from drillyard.nav.drive.profiles import seen_after
+from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.frames import compose, invert
-from drillyard.nav.robot.model import ROBOTS, limit_command
 from drillyard.nav.robot.scans import Scan
-from drillyard.nav.settings import NavSettings, require_one_world, trained_with
-from drillyard.nav.task.task import observe, state_size
+from drillyard.nav.settings import RANDOM_WORLD, NavSettings, require_one_world, trained_with
+from drillyard.nav.task.interface import nav_interface, sense
 from drillyard.policy.policy import Policy
 from drillyard.settings import build, setting, settings
 
 if TYPE_CHECKING:
-    from drillyard.nav.routes.roadmap import Guide
+    from drillyard.nav.routes.guide import Guide
 
 GENERAL_POLICY = Path(__file__).parents[1] / "policies/general.npz"
 VIEW_AHEAD = math.radians(60)
@@ -61,7 +61,7 @@ def driving_settings(policy: Policy, given: Mapping[str, Any], is_shipped: bool)
     trained = trained_with(policy)
     require_one_world(given)
     config = build(NavSettings, trained, given)
-    if config.world == "random":
+    if config.world == RANDOM_WORLD:
         raise InputError("world: random rooms are for training; give the robot's own map, or no world")
     if is_shipped and config.robot != trained["robot"]:
         raise InputError(
@@ -74,15 +74,17 @@ def driving_settings(policy: Policy, given: Mapping[str, Any], is_shipped: bool)
 class Pilot:
     """`now` is in seconds on our own steady clock. A `stamp` is on the sender's, which may be days off."""
 
-    def __init__(self, policy: Policy, config: NavSettings, safety: SafetySettings) -> None:
-        policy.require_sizes(state_size(config), len(config.turn_rates))
-        self.robot = ROBOTS[config.robot]
+    def __init__(self, policy: Policy, settings: NavSettings, safety: SafetySettings) -> None:
+        self.interface = nav_interface(settings)
+        policy.require_fit(self.interface)
+        self.settings = settings
+        self.safety = safety
+        self.robot = settings.robot_model
         self._policy = policy
-        self._config = config
         self._max_lag = safety.sensor_timeout + MOTOR_RESPONSE
-        braking_distance = config.speed**2 / (2 * self.robot.drive.max_acceleration)
-        self._stopping_distance = config.speed * safety.reaction_time + braking_distance
-        self._lags = Lags(self.robot.lidar_x, safety.sensor_timeout)
+        braking_distance = settings.speed**2 / (2 * self.robot.max_acceleration)
+        self._stopping_distance = settings.speed * safety.reaction_time + braking_distance
+        self._lags = Lags(self.robot.lidar.position, safety.sensor_timeout)
         self._lookout = Lookout()
         self._scan: Scan | None = None  # the last one that was not blind
         self._scan_pose = np.zeros(3)
@@ -122,7 +124,8 @@ class Pilot:
 
     def hold(self, now: float) -> Hold | None:
         """Why the robot must stand, whatever the policy says."""
-        odometry, scans = self._lags.odometry, self._lags.scans
+        odometry = self._lags.odometry
+        scans = self._lags.scans
         if odometry.is_stale(now):
             return Hold.STALE_ODOMETRY
         if scans.is_stale(now):
@@ -157,15 +160,15 @@ class Pilot:
             return self.stand(now)
         if now < self.next_decision:
             return self._command
-        period = self._config.period
+        period = self.settings.period
         is_on_time = now - self.next_decision < period / 2
         self.next_decision = (self.next_decision if is_on_time else now) + period
         pose = compose(pose, self._lags.motion_since_odometry(now))
         aims = guide.aims(np.zeros(1, int), pose[None, :2], goal[None]) if guide else goal[None]
-        ranges = self._scan.moved(self._motion_since_scan(now)).resample(self._config.beams)
-        (action,) = self._policy.act(observe(pose[None], aims, ranges[None]))
-        limited = limit_command(self._config.speed, self._config.turn_rates[action], self.robot.drive)
-        return self._sent(Command(*limited), now)
+        ranges = self._scan.moved(self._motion_since_scan(now)).resample(self.settings.beams)
+        observations = self.interface.observations.measure(sense(pose[None], aims, ranges[None]))
+        ((speed, turn_rate),) = self.interface.actions.commands(self._policy.act(observations)).tolist()
+        return self._sent(Command(*limit_command(speed, turn_rate, self.robot.drive)), now)
 
     def _sent(self, command: Command, now: float) -> Command:
         self._command = command

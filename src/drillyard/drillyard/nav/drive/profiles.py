@@ -2,7 +2,8 @@
 
 import numpy as np
 
-DEGREES = 360
+from drillyard.nav.robot.scans import DEGREES
+
 DIRECTIONS = np.exp(1j * np.radians(np.arange(DEGREES)))
 
 
@@ -47,6 +48,7 @@ def in_runs(mask: np.ndarray, length: int) -> np.ndarray:
     >>> in_runs(np.array([1, 0, 1, 0, 1], bool), 2).astype(int)
     array([1, 0, 0, 0, 1])
     """
-    index, offsets = np.arange(len(mask))[:, None], np.arange(length)
+    index = np.arange(len(mask))[:, None]
+    offsets = np.arange(length)
     begins_run = mask.take(index + offsets, mode="wrap").all(axis=1)
     return np.asarray(begins_run.take(index - offsets, mode="wrap").any(axis=1))

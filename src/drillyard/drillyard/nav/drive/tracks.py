@@ -10,6 +10,10 @@ from drillyard.nav.robot.frames import compose
 KEPT_SECONDS = 6.0
 MIN_SPACING = 0.01  # s; so that a fast stream costs no more than a slow one
 
+# The columns of a track's rows.
+TIME = 0
+POSE = slice(1, 4)
+
 
 class Track:
     """Rows of time, x, y, heading, and the signed distance driven. The heading does not wrap."""
@@ -26,11 +30,11 @@ class Track:
 
     @property
     def last_time(self) -> float:
-        return self._rows[-1][0]
+        return self._rows[-1][TIME]
 
     @property
     def last_pose(self) -> np.ndarray:
-        return np.array(self._rows[-1][1:4])
+        return np.array(self._rows[-1][POSE])
 
     def add(self, time: float, pose: np.ndarray) -> None:
         x, y, heading = pose.tolist()
@@ -39,10 +43,10 @@ class Track:
             _, last_x, last_y, last_heading, distance = self._rows[-1]
             heading = last_heading + math.remainder(heading - last_heading, math.tau)
             distance += (x - last_x) * math.cos(heading) + (y - last_y) * math.sin(heading)
-        if len(self._rows) > 1 and self._rows[-1][0] - self._rows[-2][0] < MIN_SPACING:
+        if len(self._rows) > 1 and self._rows[-1][TIME] - self._rows[-2][TIME] < MIN_SPACING:
             self._rows.pop()
         self._rows.append((time, x, y, heading, distance))
-        while len(self._rows) > 2 and self._rows[1][0] < time - KEPT_SECONDS:
+        while len(self._rows) > 2 and self._rows[1][TIME] < time - KEPT_SECONDS:
             self._rows.popleft()
 
 
@@ -64,11 +68,17 @@ class CommandTrack(Track):
         if not self:
             self.add(now, np.zeros(3))
         duration = now - self.last_time
-        turn, length = self._turn_rate * duration, self._speed * duration
+        turn = self._turn_rate * duration
+        length = self._speed * duration
         step = np.array([length * math.cos(turn / 2), length * math.sin(turn / 2), turn])
         self.add(now, compose(self.last_pose, step))
 
 
+def poses_at(rows: np.ndarray, times: np.ndarray | float) -> np.ndarray:
+    """x, y and heading, as `at_times` gives them."""
+    return at_times(rows, times)[:3]
+
+
 def at_times(rows: np.ndarray, times: np.ndarray | float) -> np.ndarray:
     """x, y, heading and distance along a first axis, at any shape of times. The track's ends hold beyond them."""
-    return np.array([np.interp(times, rows[:, 0], column) for column in rows.T[1:]])
+    return np.array([np.interp(times, rows[:, TIME], column) for column in rows.T[1:]])

@@ -1,64 +1,92 @@
 """Scores a policy, and the reactive controller on the same episodes."""
 
 import contextlib
-import dataclasses
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
+from drillyard.core.score import Scores
+from drillyard.envs.episodes import Purpose
+from drillyard.envs.rollouts import Controller, EndCounter, OnEnded, Recorder, greedy, play
+from drillyard.envs.task import StepResult
 from drillyard.nav.evaluation.reactive import ReactiveController
 from drillyard.nav.evaluation.scores import outcome_scores
-from drillyard.nav.rollouts import play
 from drillyard.nav.routes.shortest import shortest_lengths
 from drillyard.nav.settings import NavTraining
-from drillyard.nav.sim.embedded import EmbeddedSimulator
 from drillyard.nav.sim.protocol import WorldSimulator
-from drillyard.nav.task.task import state_size
-from drillyard.nav.world.world import EpisodeStream, Purpose, World, load_world
+from drillyard.nav.task.scenario import Scenario, load_scenario
+from drillyard.nav.task.simulated import SimulatedNavTask, scoring_task
 from drillyard.policy.policy import Policy
-from drillyard.skills import OnEnded, Scores
 
-SCREEN_EPISODES, SCREEN_SLACK = 64, 0.05
-
-
-def open_simulator(world: World, sim: str, robots: int, gui: bool = False) -> WorldSimulator:
-    """The named simulator. Gazebo holds one robot, however many are asked for."""
-    if sim == "gazebo":
-        from drillyard.nav.sim.gazebo.simulator import GazeboSimulator
-
-        return GazeboSimulator(world, gui)
-    return EmbeddedSimulator(world, robots)
+# Each new start costs a search, so beyond both of these, paths are not compared with the shortest.
+MAX_SEARCHED_CELLS = 10_000_000
+MIN_SEARCHES = 20
 
 
-def validator(config: NavTraining) -> Callable[[Policy], float]:
-    """A policy's success rate on the same validation episodes each time."""
-    stream = EpisodeStream(load_world(config), config.seed, Purpose.VALIDATION)
-    world, episodes = stream.world, stream.take(config.validation_episodes)
-    simulator = EmbeddedSimulator(world, world.batch_for(len(episodes)))
-    return lambda policy: play(policy.act, world, simulator, episodes).success_rate
+class Odometer(Recorder):
+    """`lengths` are the metres driven in each episode."""
+
+    def __init__(self, simulator: WorldSimulator, episodes: int) -> None:
+        self.lengths = np.zeros(episodes)
+        self._simulator = simulator
+        self._positions = np.zeros(simulator.count, complex)
+
+    def began(self, robots: np.ndarray, numbers: np.ndarray) -> None:
+        self._positions[robots] = self._locate(robots)
+
+    def stepped(self, robots: np.ndarray, numbers: np.ndarray, result: StepResult) -> None:
+        positions = self._locate(robots)
+        self.lengths[numbers] += np.abs(positions - self._positions[robots])
+        self._positions[robots] = positions
+
+    def _locate(self, robots: np.ndarray) -> np.ndarray:
+        poses = self._simulator.poses(robots)
+        return poses[:, 0] + 1j * poses[:, 1]
 
 
-def screen(config: NavTraining) -> Callable[[Policy], bool]:
-    """A few episodes with little time: a policy that only circles would use up all of each."""
-    brief = dataclasses.replace(
-        config, validation_episodes=SCREEN_EPISODES, max_steps=-(-config.max_steps // 3)
-    )
-    validate, bar = validator(brief), (config.target or 1) - SCREEN_SLACK
-    return lambda policy: validate(policy) >= bar
-
-
-def evaluate(policy: Policy, config: NavTraining, count: int, seed: int, on_ended: OnEnded) -> Scores:
-    policy.require_sizes(state_size(config), len(config.turn_rates))
-    stream = EpisodeStream(load_world(config), seed, Purpose.EVALUATION)
-    world, episodes = stream.world, stream.take(count)
-    if config.sim == "gazebo":  # it starts anew for each change of room
-        episodes = episodes[np.argsort(episodes["room"], kind="stable")]
-    with contextlib.closing(open_simulator(world, config.sim, world.batch_for(count))) as simulator:
-        played = play(policy.act, world, simulator, episodes, on_ended=on_ended)
-    reactive = play(
-        ReactiveController(config), world, EmbeddedSimulator(world, world.batch_for(count)), episodes
-    )
-    shortest = shortest_lengths(world, episodes)
-    about = {"world": config.world_name, "robot": config.robot, "sim": config.sim}
-    own, baseline = (outcome_scores(p.outcomes, p.steps, p.lengths / shortest) for p in (played, reactive))
+def evaluate(policy: Policy, settings: NavTraining, count: int, seed: int, on_ended: OnEnded) -> Scores:
+    scenario = load_scenario(settings).for_seed(seed, Purpose.EVALUATION)
+    embedded = scoring_task(scenario, count)
+    policy.require_fit(embedded.interface)
+    episodes = embedded.episodes(seed, Purpose.EVALUATION, count)
+    task = embedded
+    if settings.sim == "gazebo":
+        task = scoring_task(scenario, count, settings.sim)
+        episodes = episodes[np.argsort(episodes["world"], kind="stable")]  # it starts anew for each world
+    shortest = shortest_paths(scenario, episodes)
+    with contextlib.closing(task):
+        own = _scores(greedy(policy), task, episodes, shortest, [EndCounter(on_ended)])
+    reactive = ReactiveController(settings, embedded.interface)
+    baseline = _scores(reactive, embedded, episodes, shortest)
+    about = {"world": settings.world_name, "robot": settings.robot, "sim": settings.sim}
     return own | about | {"baseline": baseline}
+
+
+def shortest_paths(scenario: Scenario, episodes: np.ndarray) -> np.ndarray:
+    """Metres from each start to its goal's rim, or NaN."""
+    lengths = np.full(len(episodes), np.nan)
+    starts = np.c_[episodes["world"], episodes["start"][:, :2]]
+    _, firsts, start_of_episode = np.unique(starts, axis=0, return_index=True, return_inverse=True)
+    searched_cells = 0
+    for searches, start in enumerate(np.argsort(firsts)):
+        if searched_cells > MAX_SEARCHED_CELLS and searches >= MIN_SEARCHES:
+            break
+        first = episodes[firsts[start]]
+        space = scenario.placements[first["world"]].space
+        shares_start = start_of_episode.ravel() == start
+        lengths[shares_start] = shortest_lengths(space, first["start"][:2], episodes["goal"][shares_start])
+        searched_cells += space.is_free.size
+    to_rim = lengths - scenario.settings.goal_radius
+    return np.where(to_rim > 0, to_rim, np.nan)
+
+
+def _scores(
+    act: Controller,
+    task: SimulatedNavTask,
+    episodes: np.ndarray,
+    shortest: np.ndarray,
+    recorders: Sequence[Recorder] = (),
+) -> Scores:
+    odometer = Odometer(task.simulator, len(episodes))
+    played = play(act, task, episodes, [odometer, *recorders])
+    return outcome_scores(played, odometer.lengths / shortest)

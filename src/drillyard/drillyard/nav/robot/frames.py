@@ -9,10 +9,14 @@ def compose(frame: np.ndarray, pose: np.ndarray) -> np.ndarray:
     >>> compose(np.array([1, 0, np.pi / 2]), np.array([2.0, 0.0])).round(9)
     array([1., 2.])
     """
-    cos, sin = np.cos(frame[2]), np.sin(frame[2])
-    turned = [cos * pose[0] - sin * pose[1], sin * pose[0] + cos * pose[1], *pose[2:]]
+    cos = np.cos(frame[2])
+    sin = np.sin(frame[2])
+    x, y, *yaw = pose
+    turned = [cos * x - sin * y, sin * x + cos * y, *yaw]
     return frame[: len(pose)] + turned
 
 
 def invert(frame: np.ndarray) -> np.ndarray:
-    return compose(np.array([0, 0, -frame[2]]), np.array([-frame[0], -frame[1], 0]))
+    """Where `frame` is given, as seen from `frame`."""
+    x, y, yaw = frame
+    return compose(np.array([0, 0, -yaw]), np.array([-x, -y, 0]))

@@ -1,103 +1,98 @@
-"""The TurtleBot3 models and their lidar, in metres, seconds and radians."""
+"""A differential-drive robot as data. Its frame is at the middle of the axle, x ahead."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+import functools
+from pathlib import Path
 
 import numpy as np
 
-RANGE_MIN = 0.12
-RANGE_MAX = 3.5
-LIDAR_HEIGHT = 0.18
-# The manual's sensor stops just short of a full turn, so its first and last beams nearly coincide.
-LAST_BEAM_ANGLE = 6.28
-ROUNDING_ROOM = 1 - 1e-6  # so that a wheel at its limit is not above it in somebody else's arithmetic
+from drillyard.core.yaml_files import read_yaml
+from drillyard.nav.robot.drive import Drive
+from drillyard.nav.robot.lidar import Lidar, Metres
+from drillyard.settings import REQUIRED, build, setting, settings
+
+ROBOT_FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
+MAX_CORNERS = 256
+COLLISION_MARGIN = 0.05  # m
+DERIVED = 0.0  # a value that follows from the others
 
 
-class Drive(NamedTuple):
-    """The limits of a differential drive."""
-
-    max_speed: float
-    max_turn_rate: float
-    max_acceleration: float
-    wheel_separation: float
-    max_wheel_speed: float  # a TurtleBot3's motor refuses a faster goal, and keeps its last one
-
-
-@dataclass(frozen=True)
+@settings
 class Robot:
-    """Its frame is at the middle of the axle, x ahead."""
-
-    name: str
-    collision_radius: float  # a surface nearer than this to the lidar is a collision
-    lidar_x: float
-    body_size: float  # side of the square body, which is centred under the lidar
-    mass: float
-    wheel_radius: float
-    drive: Drive
-
-
-ROBOTS = {
-    "burger": Robot(
-        name="burger",
-        collision_radius=0.15,
-        lidar_x=-0.032,
-        body_size=0.14,
-        mass=1.0,
-        wheel_radius=0.033,
-        drive=Drive(
-            max_speed=0.22,
-            max_turn_rate=2.84,
-            max_acceleration=1.0,
-            wheel_separation=0.160,
-            max_wheel_speed=0.2097,
-        ),
-    ),
-    "waffle": Robot(
-        name="waffle",
-        collision_radius=0.24,  # the Burger's leaves 5 cm around its corners, and so does this one
-        lidar_x=-0.064,
-        body_size=0.265,
-        mass=1.8,
-        wheel_radius=0.033,
-        drive=Drive(
-            max_speed=0.26,
-            max_turn_rate=1.82,
-            max_acceleration=1.0,
-            wheel_separation=0.287,
-            max_wheel_speed=0.26,
-        ),
-    ),
-}
-
-
-def limit_command(speed: float, turn_rate: float, drive: Drive) -> tuple[float, float]:
-    """The same curve, slowed until the drive can follow it. Every simulator and every `cmd_vel` goes by this.
-
-    The Burger's hardest turn would need 0.27 m/s of its outer wheel:
-
-    >>> [round(part, 3) for part in limit_command(0.15, 1.5, ROBOTS["burger"].drive)]
-    [0.116, 1.165]
-    """
-    outer_wheel = abs(speed) + abs(turn_rate) * drive.wheel_separation / 2
-    excess = max(
-        outer_wheel / (ROUNDING_ROOM * drive.max_wheel_speed),
-        abs(speed) / drive.max_speed,
-        abs(turn_rate) / drive.max_turn_rate,
-        1.0,
+    name: str = setting("robot", "What messages call it; by default its file's name.")
+    footprint: tuple[tuple[Metres, Metres], ...] = setting(
+        (), "The corners of its outline.", unit="m", max_length=MAX_CORNERS
     )
-    return speed / excess, turn_rate / excess
+    radius: float = setting(0.0, "In place of a footprint: a disc round the axle.", unit="m", ge=0, le=100)
+    collision_radius: float = setting(
+        DERIVED,
+        "A surface nearer than this to the lidar is a collision; by default 5 cm beyond the outline.",
+        unit="m",
+        ge=0,
+    )
+    max_speed: float = setting(REQUIRED, "Forwards.", unit="m/s", gt=0, le=100)
+    max_reverse_speed: float = setting(0.0, "Backwards.", unit="m/s", ge=0, le=100)
+    max_turn_rate: float = setting(1.0, "Either way.", unit="rad/s", gt=0, le=100)
+    max_acceleration: float = setting(1.0, "Of its speed, braking too.", unit="m/s²", gt=0)
+    max_turn_acceleration: float = setting(3.2, "Of its turn rate.", unit="rad/s²", gt=0)
+    wheel_separation: float = setting(DERIVED, "By default the outline's width.", unit="m", ge=0)
+    max_wheel_speed: float = setting(
+        DERIVED, "At a wheel's rim; by default what full speed and turn need together.", unit="m/s", ge=0
+    )
+    wheel_radius: float = setting(0.05, "For a physics simulator.", unit="m", gt=0)
+    mass: float = setting(10.0, "For a physics simulator.", unit="kg", gt=0)
+    period: float = setting(0.1, "The time between its commands.", unit="s", gt=0, le=1)
+    lidar: Lidar = setting({}, "Its 2D lidar.", validate_default=True)
+
+    def __post_init__(self) -> None:
+        if bool(self.footprint) == bool(self.radius):
+            raise ValueError("give the robot's shape as either footprint or radius")
+        if self.footprint and not _area(np.array(self.footprint)):
+            raise ValueError("footprint: it needs three or more corners that enclose an area")
+        low, high = self.bounds
+        self._derive("wheel_separation", high[1] - low[1])
+        self._derive("max_wheel_speed", self.max_speed + self.max_turn_rate * self.wheel_separation / 2)
+        self._derive("collision_radius", self._reach_from(np.array(self.lidar.position)) + COLLISION_MARGIN)
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """The low and the high corner (2, 2) of the box round its outline."""
+        if self.radius:
+            return self.radius * np.array([[-1, -1], [1, 1]])
+        return np.array([np.min(self.footprint, axis=0), np.max(self.footprint, axis=0)])
+
+    @property
+    def drive(self) -> Drive:
+        return Drive(
+            self.max_speed,
+            self.max_turn_rate,
+            self.max_acceleration,
+            self.wheel_separation,
+            self.max_wheel_speed,
+        )
+
+    def _reach_from(self, point: np.ndarray) -> float:
+        """The distance to the farthest point of the outline."""
+        if self.radius:
+            return self.radius + np.hypot(*point)
+        return np.linalg.norm(self.footprint - point, axis=1).max()
+
+    def _derive(self, name: str, value: float) -> None:
+        if getattr(self, name) == DERIVED:
+            object.__setattr__(self, name, float(value))
 
 
-def beam_angles(beams: int) -> np.ndarray:
-    """The direction of each beam, counter-clockwise from ahead."""
-    return np.linspace(0, LAST_BEAM_ANGLE, beams)
+def read_robot(path: Path) -> Robot:
+    """The robot that a YAML file describes."""
+    return build(Robot, {"name": path.stem}, read_yaml(path), source=path)
 
 
-def front_beams(beams: int) -> np.ndarray:
-    """The indices of the beams in the state: the first quarter, then the last.
+@functools.cache
+def built_in_robots() -> dict[str, Robot]:
+    """The robots whose files lie beside this module, by name."""
+    return {name: read_robot(path) for name, path in ROBOT_FILES.items()}
 
-    >>> front_beams(8)
-    array([0, 1, 6, 7])
-    """
-    quarter = -(-beams // 4)
-    return np.r_[:quarter, beams - quarter : beams]
+
+def _area(corners: np.ndarray) -> float:
+    """By the shoelace formula."""
+    x, y = corners.T
+    return abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2

@@ -7,9 +7,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from drillyard.core.errors import InputError
-from drillyard.nav.robot.model import RANGE_MAX, RANGE_MIN, beam_angles
+from drillyard.nav.robot.beams import MANUAL_BEAMS, beam_angles
+from drillyard.nav.robot.lidar import MAX_READINGS, Lidar, RawScan
+from drillyard.nav.robot.model import built_in_robots
 
-MAX_READINGS = 100_000
+DEGREES = 360
+FLOAT32_SLACK = 1e-6  # limits arrive as float32, so a reading at the limit may round to either side of it
+SAME_MOUNT = 1e-6
+HALF_SECTOR = 0.501  # a little over half, so that rounding leaves no direction between two sectors
 THIN_DEPTH = 0.06  # how far an obstacle stands out of what is behind it, well above the noise
 FADING = 0.75  # a return beyond this share of the lidar's reach is a surface going out of range
 MIN_VALID_ARC = np.radians(18)  # a dead or covered lidar still sends a few stray readings
@@ -22,12 +27,17 @@ class Scan:
 
     `valid` is false for 0, NaN and anything below `range_min`, which real lidars send for no return. +inf and
     anything above `range_max` are valid and far; -inf is valid and touching (REP 117).
+
+    `message` is any object with a `RawScan`'s fields. `lidar` is the one that the policy was trained with, to
+    whose range `resample` keeps.
     """
 
-    def __init__(
-        self, ranges: Any, angle_min: float, angle_increment: float, range_min: float, range_max: float
-    ) -> None:
-        readings = np.asarray(ranges, float)
+    def __init__(self, message: Any, lidar: Lidar) -> None:
+        readings = np.asarray(message.ranges, float)
+        angle_min = message.angle_min
+        angle_increment = message.angle_increment
+        range_min = message.range_min
+        range_max = message.range_max
         if readings.ndim != 1 or len(readings) > MAX_READINGS:
             raise InputError(
                 f"a scan is one row of at most {MAX_READINGS:,} ranges, got shape {readings.shape}"
@@ -42,11 +52,11 @@ class Scan:
         self.angles = angles[order]
         self.increment = abs(angle_increment)
         self.range_min = range_min
-        self.reach = min(range_max, RANGE_MAX)
+        self.reach = min(range_max, lidar.range_max)
+        self._lidar = lidar
         touching = np.isneginf(readings)
-        # Limits arrive as float32, so a reading at the limit may round to either side of it.
-        self.valid = touching | ((readings > 0) & (readings >= range_min * (1 - 1e-6)))
-        returned = self.valid & (readings <= range_max * (1 + 1e-6))
+        self.valid = touching | ((readings > 0) & (readings >= range_min * (1 - FLOAT32_SLACK)))
+        returned = self.valid & (readings <= range_max * (1 + FLOAT32_SLACK))
         self.ranges = np.where(touching, 0.0, np.where(returned, readings, np.inf))
 
     @property
@@ -79,6 +89,7 @@ class Scan:
         return self._seen_from(-(x + 1j * y) * np.exp(-1j * yaw), np.exp(1j * (self.angles - yaw)))
 
     def with_points(self, points: np.ndarray) -> "Scan":
+        """With further returns, given as complex numbers."""
         if not len(points):
             return self
         valid = np.r_[self.valid, np.ones(len(points), bool)]
@@ -86,7 +97,8 @@ class Scan:
 
     def without(self, indices: np.ndarray) -> "Scan":
         """These readings made invalid."""
-        ranges, valid = self.ranges.copy(), self.valid.copy()
+        ranges = self.ranges.copy()
+        valid = self.valid.copy()
         ranges[indices] = np.inf
         valid[indices] = False
         return self._changed(self.angles, ranges, valid)
@@ -99,29 +111,29 @@ class Scan:
 
     def by_degree(self) -> np.ndarray:
         """(360,): the nearest range in each degree; +inf for no return, and NaN if invalid or not scanned."""
-        profile = np.full(360, np.nan)
+        profile = np.full(DEGREES, np.nan)
         if self.increment > np.radians(1.001) and len(self.angles):
-            closest, offsets = _closest(self.angles, np.radians(np.arange(360)))
-            covered = (offsets <= 0.501 * self.increment) & self.valid[closest]
+            closest, offsets = _closest(self.angles, np.radians(np.arange(DEGREES)))
+            covered = (offsets <= HALF_SECTOR * self.increment) & self.valid[closest]
             profile[covered] = self.ranges[closest[covered]]
-        degrees = np.rint(np.degrees(self.angles[self.valid])).astype(int) % 360
+        degrees = np.rint(np.degrees(self.angles[self.valid])).astype(int) % DEGREES
         np.fmin.at(profile, degrees, self.ranges[self.valid])
         return profile
 
-    def resample(self, beams: int = 48) -> np.ndarray:
+    def resample(self, beams: int = MANUAL_BEAMS) -> np.ndarray:
         """Each beam takes the valid reading nearest to it in angle, or a nearer thin obstacle beside it."""
         directions = beam_angles(beams)
-        spacing, ranges = directions[1], np.minimum(self.ranges, RANGE_MAX)
-        resampled = np.full(beams, RANGE_MAX)
+        spacing = directions[1]
+        ranges = np.minimum(self.ranges, self._lidar.range_max)
+        resampled = np.full(beams, self._lidar.range_max)
         if self.valid.any():
             closest, offsets = _closest(self.angles[self.valid], directions)
-            in_sector = offsets <= 0.501 * max(spacing, self.increment)
+            in_sector = offsets <= HALF_SECTOR * max(spacing, self.increment)
             resampled[in_sector] = ranges[self.valid][closest[in_sector]]
             thin = ranges < _closed(ranges, spacing / max(self.increment, 1e-9)) - THIN_DEPTH
-            np.minimum.at(
-                resampled, np.rint(self.angles[thin] / spacing).astype(int).clip(0, beams - 1), ranges[thin]
-            )
-        return np.maximum(resampled, RANGE_MIN).astype(np.float32)
+            nearest_beams = np.rint(self.angles[thin] / spacing).astype(int).clip(0, beams - 1)
+            np.minimum.at(resampled, nearest_beams, ranges[thin])
+        return np.maximum(resampled, self._lidar.range_min).astype(np.float32)
 
     def blind_share(self, half_angle: float) -> float:
         """The share of the view within `half_angle` of ahead that is not scanned, or invalid.
@@ -130,12 +142,11 @@ class Scan:
         """
         if not self.valid.any():
             return 1.0
-        known, index = np.flatnonzero(self.valid), np.arange(len(self.valid))
-        after = np.searchsorted(known, index)
+        known = np.flatnonzero(self.valid)
+        after = np.searchsorted(known, np.arange(len(self.valid)))
         fading = self.ranges[known] >= FADING * self.reach
-        return self._share_without(
-            self.valid | fading[after - 1] | fading.take(after, mode="wrap"), half_angle
-        )
+        is_beside_fading = fading[after - 1] | fading.take(after, mode="wrap")
+        return self._share_without(self.valid | is_beside_fading, half_angle)
 
     def unscanned_share(self, half_angle: float) -> float:
         """The share of the view within `half_angle` of ahead that has no readings at all."""
@@ -160,10 +171,29 @@ class Scan:
         return changed
 
 
+def robot_scan(message: Any, mount: np.ndarray | None, lidar: Lidar) -> Scan:
+    """A LaserScan as seen from where `lidar` sits, facing ahead.
+
+    `mount` is the (4, 4) pose on the robot of the lidar that took it. None is `lidar`'s own.
+    """
+    scan = Scan(message, lidar)
+    if mount is None:
+        return scan.moved(np.array([0, 0, -lidar.yaw])) if lidar.yaw else scan
+    from_model = mount.copy()
+    from_model[:2, 3] -= lidar.position
+    is_as_modelled = np.abs(from_model - np.eye(4))[:2].max() < SAME_MOUNT
+    return scan if is_as_modelled else scan.mounted(from_model)
+
+
 def resample_scan(
-    ranges: Any, angle_min: float, angle_increment: float, range_min: float, range_max: float, beams: int = 48
+    ranges: Any,
+    angle_min: float,
+    angle_increment: float,
+    range_min: float,
+    range_max: float,
+    beams: int = MANUAL_BEAMS,
 ) -> np.ndarray:
-    """The ranges at `linspace(0, 6.28, beams)`, counter-clockwise from ahead, within 0.12 to 3.5 m.
+    """The ranges at `linspace(0, 6.28, beams)`, counter-clockwise from ahead, within the manual's range.
 
     No return reads 3.5, and too near reads 0.12. Here is a thin post at 42°, between two of our beams:
 
@@ -172,7 +202,8 @@ def resample_scan(
     >>> resample_scan(ranges, 0.0, np.radians(1), 0.12, 3.5)[4:8]
     array([3.5, 1. , 3.5, 3.5], dtype=float32)
     """
-    return Scan(ranges, angle_min, angle_increment, range_min, range_max).resample(beams)
+    message = RawScan(ranges, angle_min, angle_increment, range_min, range_max)
+    return Scan(message, built_in_robots()["burger"].lidar).resample(beams)
 
 
 def _wrapped(angles: np.ndarray) -> np.ndarray:

@@ -5,70 +5,77 @@ import math
 
 import numpy as np
 
-from drillyard.nav.world.shapes import kernel, sees
-from drillyard.nav.world.world import World
+from drillyard.core.kernels import fast_inline, fast_kernel
+from drillyard.nav.routes.free_space import FreeSpace, in_line_of_sight
 
-MAX_SEARCHED_CELLS = 10_000_000
-MIN_SEARCHES = 20
-
-
-def shortest_lengths(world: World, episodes: np.ndarray) -> np.ndarray:
-    """Metres from each start to its goal's rim. Each new start is a search, so later ones are left NaN."""
-    lengths, searched = np.full(len(episodes), np.nan), 0
-    keys = np.c_[episodes["room"], episodes["start"][:, :2]]
-    _, firsts, groups = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    for count, group in enumerate(np.argsort(firsts)):
-        if searched > MAX_SEARCHED_CELLS and count >= MIN_SEARCHES:
-            break
-        room, members = world.rooms[episodes["room"][firsts[group]]], np.flatnonzero(groups.ravel() == group)
-        points = np.r_[keys[firsts[group], None, 1:], episodes["goal"][members]]
-        lengths[members] = room.cell * _search(room.free, (points - room.origin) / room.cell)
-        searched += room.free.size
-    return np.where(lengths > world.config.goal_radius, lengths - world.config.goal_radius, np.nan)
+UNREACHED = 1e30
+NO_PATH = -1.0
+LEAST_GAIN = 1e-3  # cells; a shortcut that gains less is not worth a look along its line
+# The last bend on the way to a cell, and the length of the path up to that bend.
+BEND = np.dtype([("x", np.float32), ("y", np.float32), ("length", np.float32)], align=True)
 
 
-@kernel
-def _search(free: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Theta*, whose paths run at any angle, from points[0] to each of the others. Units are cells."""
-    width, height = free.shape
-    cost, done = np.full(free.shape, 1e30, np.float32), np.zeros(free.shape, np.bool_)
-    corner = np.empty((width, height, 3), np.float32)  # the last bend before each cell: x, y, cost
-    wanted = np.zeros(free.shape, np.bool_)
-    for i in range(1, len(points)):
-        wanted[round(points[i, 0]), round(points[i, 1])] = True
-    remaining, pull = wanted.sum(), 1.0 if len(points) == 2 else 0.0
-    x, y = round(points[0, 0]), round(points[0, 1])
-    cost[x, y], corner[x, y, 0], corner[x, y, 1], corner[x, y, 2] = 0, points[0, 0], points[0, 1], 0
+def shortest_lengths(space: FreeSpace, start: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """Metres from one start to each of (n, 2) goals; negative where there is no way."""
+    in_cells = (np.vstack([start, goals]) - space.origin) / space.cell
+    bends = np.empty(space.is_free.shape, BEND)
+    return space.cell * _theta_star(space.is_free, in_cells[0], in_cells[1:], bends)
+
+
+@fast_inline
+def _distance(x: float, y: float, other_x: float, other_y: float) -> float:
+    return math.sqrt((x - other_x) ** 2 + (y - other_y) ** 2)
+
+
+@fast_kernel
+def _theta_star(is_free: np.ndarray, start: np.ndarray, goals: np.ndarray, bends: np.ndarray) -> np.ndarray:
+    """Theta*, an A* whose paths run at any angle. Units are cells, and `bends` is room to work in."""
+    width, height = is_free.shape
+    lengths = np.full(is_free.shape, UNREACHED, np.float32)
+    is_done = np.zeros(is_free.shape, np.bool_)
+    is_goal = np.zeros(is_free.shape, np.bool_)
+    for goal in goals:
+        is_goal[round(goal[0]), round(goal[1])] = True
+    goals_left = is_goal.sum()
+    heuristic_weight = 1.0 if len(goals) == 1 else 0.0  # several goals lie in several directions
+
+    x = round(start[0])
+    y = round(start[1])
+    lengths[x, y] = 0
+    bends[x, y].x = start[0]
+    bends[x, y].y = start[1]
+    bends[x, y].length = 0
     frontier = [(0.0, x, y)]
-    while frontier and remaining:
+    while frontier and goals_left:
         _, x, y = heapq.heappop(frontier)
-        if done[x, y]:
+        if is_done[x, y]:
             continue
-        done[x, y], remaining = True, remaining - wanted[x, y]
-        from_x, from_y, before = corner[x, y, 0], corner[x, y, 1], corner[x, y, 2]
+        is_done[x, y] = True
+        goals_left -= is_goal[x, y]
+        last = bends[x, y]
         for u in range(max(x - 1, 0), min(x + 2, width)):
             for v in range(max(y - 1, 0), min(y + 2, height)):
-                direct = before + math.sqrt((u - from_x) ** 2 + (v - from_y) ** 2)
-                if done[u, v] or not (free[u, v] or wanted[u, v]) or direct >= cost[u, v] - 1e-3:
+                is_open = not is_done[u, v] and (is_free[u, v] or is_goal[u, v])
+                if not is_open or last.length + _distance(u, v, last.x, last.y) >= lengths[u, v] - LEAST_GAIN:
                     continue
-                bend = (
-                    (from_x, from_y, before)
-                    if sees(free, from_x, from_y, u, v, 1)
-                    else (np.float32(x), np.float32(y), cost[x, y])
-                )
-                total = bend[2] + math.sqrt((u - bend[0]) ** 2 + (v - bend[1]) ** 2)
-                if total < cost[u, v]:
-                    cost[u, v], corner[u, v, 0], corner[u, v, 1], corner[u, v, 2] = (
-                        total,
-                        bend[0],
-                        bend[1],
-                        bend[2],
-                    )
-                    left = math.sqrt((u - points[1, 0]) ** 2 + (v - points[1, 1]) ** 2)
-                    heapq.heappush(frontier, (total + pull * left, u, v))
-    lengths = np.empty(len(points) - 1)
-    for i in range(1, len(points)):
-        x, y = round(points[i, 0]), round(points[i, 1])
-        last_leg = math.sqrt((points[i, 0] - corner[x, y, 0]) ** 2 + (points[i, 1] - corner[x, y, 1]) ** 2)
-        lengths[i - 1] = corner[x, y, 2] + last_leg if done[x, y] else -1.0
-    return lengths
+                # The path goes straight on from the last bend if it can, and else bends at this cell.
+                is_straight = in_line_of_sight(is_free, last.x, last.y, u, v, 1)
+                bend_x = last.x if is_straight else float(x)
+                bend_y = last.y if is_straight else float(y)
+                to_bend = last.length if is_straight else lengths[x, y]
+                length = to_bend + _distance(u, v, bend_x, bend_y)
+                if length < lengths[u, v]:
+                    lengths[u, v] = length
+                    bends[u, v].x = bend_x
+                    bends[u, v].y = bend_y
+                    bends[u, v].length = to_bend
+                    estimate = length + heuristic_weight * _distance(u, v, goals[0, 0], goals[0, 1])
+                    heapq.heappush(frontier, (estimate, u, v))
+
+    to_goals = np.full(len(goals), NO_PATH)
+    for i, goal in enumerate(goals):
+        x = round(goal[0])
+        y = round(goal[1])
+        if is_done[x, y]:
+            to_goals[i] = bends[x, y].length + _distance(goal[0], goal[1], bends[x, y].x, bends[x, y].y)
+    return to_goals

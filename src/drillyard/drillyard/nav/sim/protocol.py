@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 if TYPE_CHECKING:
-    from drillyard.nav.world.world import World
+    from drillyard.nav.world.world import WorldSet
 
 EPISODE = np.dtype(
     [
-        ("room", np.int64),  # index into the world's rooms
+        ("world", np.int64),  # index into the simulator's worlds
         ("start", np.float64, 3),  # x, y, yaw
         ("goal", np.float64, 2),
         ("clock", np.float64),  # the movers' time when the episode begins
@@ -56,9 +56,12 @@ class Simulator(Protocol):
 
 
 class WorldSimulator(Simulator, Protocol):
-    """A simulator of one of our worlds, which knows where everything is."""
+    """A simulator of our own worlds, which knows where everything is."""
 
-    world: "World"
+    worlds: "WorldSet"
     episodes: np.ndarray  # each robot's, as EPISODE
+
+    def poses(self, robots: np.ndarray) -> np.ndarray:
+        """Where these robots are: (n, 3)."""
 
     def look(self, robot: int) -> Glimpse: ...

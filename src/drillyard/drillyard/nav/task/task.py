@@ -1,118 +1,104 @@
-"""The navigation task, for every simulator and the robot: readings in; state, reward and outcome out."""
+"""The rules of navigation, for every simulator: readings in; observations, rewards and outcomes out."""
 
-import enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from drillyard.core.errors import InputError
-from drillyard.nav.rewards import Reward, Step, progress
-from drillyard.nav.robot.model import ROBOTS, beam_angles, front_beams
+from drillyard.envs.task import COLLISION, GOAL, TIME_LIMIT, StepResult, Task, outcomes_of
+from drillyard.nav.rewards import Reward, Step
+from drillyard.nav.robot.beams import beam_angles, front_half
 from drillyard.nav.settings import NavSettings
-from drillyard.nav.sim.protocol import Readings
+from drillyard.nav.sim.protocol import Readings, Simulator
+from drillyard.nav.task.interface import NavSenses, nav_interface, sense
 
 if TYPE_CHECKING:
-    from drillyard.nav.routes.roadmap import Guide
+    from drillyard.nav.routes.guide import Guide
 
 ROUTE_IN_TIME_LIMIT = 12.0  # metres; a longer route gets as much more time
 
 
-class Outcome(enum.IntEnum):
-    RUNNING = 0
-    GOAL = 1
-    COLLISION = 2
-    TIME_LIMIT = 3
+class NavTask(Task):
+    """With a guide, observations and progress are those towards a nearer goal on the route, called the aim."""
 
-
-class Result(NamedTuple):
-    state: np.ndarray  # (n, 2 + front beams) float32
-    reward: np.ndarray  # (n,)
-    outcome: np.ndarray  # (n,) of Outcome
-
-
-def state_size(config: NavSettings) -> int:
-    return 2 + len(front_beams(config.beams))
-
-
-def observe(pose: np.ndarray, goals: np.ndarray, ranges: np.ndarray) -> np.ndarray:
-    """The state: goal distance, goal angle in [-π, π], the first quarter of the beams, the last quarter."""
-    quarter = -(-ranges.shape[1] // 4)
-    state = np.empty((len(pose), 2 + 2 * quarter), np.float32)
-    dx, dy = (goals[:, 0] - pose[:, 0]).astype(np.float32), (goals[:, 1] - pose[:, 1]).astype(np.float32)
-    angle = np.arctan2(dy, dx) - pose[:, 2].astype(np.float32)
-    state[:, 0] = np.sqrt(dx * dx + dy * dy)
-    state[:, 1] = angle - 2 * np.pi * np.rint(angle / (2 * np.pi))
-    state[:, 2 : 2 + quarter], state[:, 2 + quarter :] = ranges[:, :quarter], ranges[:, -quarter:]
-    return state
-
-
-class Task:
-    """Follows the episodes of `count` robots. `robots` is always an array of indices.
-
-    With a guide, the state and the progress are those towards a nearer goal on the route, called the aim.
-    """
-
-    SAVED = ("goals", "aims", "distances", "steps", "limits")
+    reset_options = {"evaluation": False}  # noqa: RUF012, it is never changed
+    render_fps = 5
 
     def __init__(
-        self, config: NavSettings, count: int, reward: Reward = progress, guide: "Guide | None" = None
+        self, settings: NavSettings, simulator: Simulator, reward: Reward, guide: "Guide | None" = None
     ) -> None:
-        self.config, self.reward, self.guide = config, reward, guide
-        self.goals, self.aims, self.distances = (
-            np.zeros((count, 2)),
-            np.zeros((count, 2)),
-            np.zeros(count, np.float32),
-        )
-        self.steps, self.limits = np.zeros(count, np.int64), np.full(count, config.max_steps)
-        self._commands = np.array([(config.speed, rate) for rate in config.turn_rates])
-        self._front_angles = beam_angles(config.beams)[front_beams(config.beams)]
-        self._collision_radius = ROBOTS[config.robot].collision_radius
+        self.count = simulator.count
+        self.interface = nav_interface(settings)
+        self.settings = settings
+        self.simulator = simulator
+        self.reward = reward
+        self.guide = guide
+        self.goals = np.zeros((self.count, 2))
+        self.aims = np.zeros((self.count, 2))
+        self.distances = np.zeros(self.count, np.float32)  # to the aims
+        self.steps = np.zeros(self.count, np.int64)
+        self.limits = np.full(self.count, settings.max_steps)
+        self._front_columns = self.interface.observations.columns("front_ranges")
+        self._front_angles = front_half(beam_angles(settings.beams))
+        self._collision_radius = settings.robot_model.collision_radius
 
-    def commands(self, actions: np.ndarray) -> np.ndarray:
-        """The (n, 2) forward speeds and turn rates of these actions."""
-        if actions.dtype.kind not in "iu" or actions.min() < 0 or actions.max() >= len(self._commands):
-            wrong = actions[
-                (actions < 0) | (actions >= len(self._commands)) | (actions.dtype.kind not in "iu")
-            ][0]
-            raise InputError(f"actions are whole numbers from 0 to {len(self._commands) - 1}, got {wrong}")
-        return self._commands.take(actions, axis=0)
-
-    def begin(self, robots: np.ndarray, episodes: np.ndarray, readings: Readings) -> np.ndarray:
-        """Start these robots' episodes; returns their first states."""
-        self.goals[robots], self.steps[robots] = episodes["goal"], 0
+    def begin(self, robots: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+        readings = self.simulator.place(robots, episodes)
+        self.goals[robots] = episodes["goal"]
+        self.steps[robots] = 0
         if self.guide:
             lengths = self.guide.set_goals(robots, readings.pose[:, :2], episodes["goal"])
-            shares = np.nan_to_num(lengths / ROUTE_IN_TIME_LIMIT, posinf=1)
-            self.limits[robots] = self.config.max_steps * np.maximum(shares, 1)
-        return self._observe(robots, readings)
+            time_factors = np.nan_to_num(lengths / ROUTE_IN_TIME_LIMIT, posinf=1)
+            self.limits[robots] = self.settings.max_steps * np.maximum(time_factors, 1)
+        return self.interface.observations.measure(self._sense(robots, readings))
 
-    def judge(self, robots: np.ndarray, actions: np.ndarray, readings: Readings) -> Result:
-        """Score what these robots sensed after their actions."""
-        before, steps = self.distances[robots], self.steps[robots] + 1
-        if self.guide:
-            to_aim, to_goal = (
-                np.hypot(*(to[robots] - readings.pose[:, :2]).T) for to in (self.aims, self.goals)
-            )
-            state = self._observe(robots, readings)
-        else:
-            state = self._observe(robots, readings)
-            to_aim = to_goal = state[:, 0].copy()
-        margin = readings.clearance - self._collision_radius
-        collided = margin < 0
-        reached = (to_goal < self.config.goal_radius) & ~collided
-        timed_out = (steps >= self.limits[robots]) & ~(reached | collided)
+    def step(self, robots: np.ndarray, actions: np.ndarray) -> StepResult:
+        readings = self.simulator.advance(robots, self.interface.actions.commands(actions))
+        steps = self.steps[robots] + 1
         self.steps[robots] = steps
-        step = Step(
-            actions, state[:, 0], state[:, 1], before - to_aim, state[:, 2:], self._front_angles, margin,
-            reached, collided, timed_out,
-        )  # fmt: skip
-        outcome = reached.view(np.uint8) + 2 * collided.view(np.uint8) + 3 * timed_out.view(np.uint8)
-        return Result(state, self.reward(step), outcome)
+        distance_before = self.distances[robots]
+        if self.guide:  # progress is towards the aim that the robot acted on, which `_sense` then moves
+            to_aim = _distances(readings, self.aims[robots])
+            to_goal = _distances(readings, self.goals[robots])
+            senses = self._sense(robots, readings)
+        else:
+            senses = self._sense(robots, readings)
+            to_aim = senses.goal_distance
+            to_goal = senses.goal_distance
+        observations = self.interface.observations.measure(senses)
 
-    def _observe(self, robots: np.ndarray, readings: Readings) -> np.ndarray:
+        margin = readings.clearance - self._collision_radius
+        outcomes = outcomes_of(
+            reached=to_goal < self.settings.goal_radius,
+            out_of_time=steps >= self.limits[robots],
+            collided=margin < 0,
+        )
+        step = Step(
+            action=actions,
+            goal_distance=senses.goal_distance,
+            goal_angle=senses.goal_angle,
+            progress=distance_before - to_aim,
+            ranges=observations[:, self._front_columns],
+            angles=self._front_angles,
+            margin=margin,
+            reached=outcomes == GOAL,
+            collided=outcomes == COLLISION,
+            timed_out=outcomes == TIME_LIMIT,
+        )
+        return StepResult(observations, self.reward(step), outcomes)
+
+    def close(self) -> None:
+        self.simulator.close()
+
+    def _sense(self, robots: np.ndarray, readings: Readings) -> NavSenses:
         aims = self.goals.take(robots, axis=0)
         if self.guide:
-            aims = self.aims[robots] = self.guide.aims(robots, readings.pose[:, :2], aims)
-        state = observe(readings.pose, aims, readings.ranges)
-        self.distances[robots] = state[:, 0]
-        return state
+            aims = self.guide.aims(robots, readings.pose[:, :2], aims)
+            self.aims[robots] = aims
+        senses = sense(readings.pose, aims, readings.ranges)
+        self.distances[robots] = senses.goal_distance
+        return senses
+
+
+def _distances(readings: Readings, points: np.ndarray) -> np.ndarray:
+    offsets = points - readings.pose[:, :2]
+    return np.hypot(offsets[:, 0], offsets[:, 1])

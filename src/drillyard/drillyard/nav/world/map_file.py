@@ -6,7 +6,6 @@ import os
 import reprlib
 import warnings
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
 
@@ -18,16 +17,15 @@ from pydantic import Field
 from drillyard.core.errors import InputError
 from drillyard.core.files import read_bytes
 from drillyard.core.notices import notify
-from drillyard.nav.robot.model import Robot
-from drillyard.nav.routes.free_space import CELL, GoalRule, Room
 from drillyard.nav.world.grid import Grid
-from drillyard.nav.world.shapes import room_shapes
 from drillyard.settings import REQUIRED, as_dict, build, close_name, describe, normal_key, setting, settings
 
 MAX_CELLS = 25_000_000
 MAX_SIDE = 250.0
 MAX_IMAGE_MEGABYTES = 128
 IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "TIFF", "GIF")
+WHITE = 255
+WHITE_16_BIT = 65_535
 SAVED_AS_UNKNOWN = 205
 JPEG_BLUR = 24  # compression shifts shades; this is half way from unknown to free, which is saved as 254
 
@@ -53,45 +51,22 @@ class MapFile:
             raise ValueError("free_thresh is above occupied_thresh")
 
 
-class MapRoom(Room):
-    """Starts and goals lie anywhere. Unknown cells are solid, so that nothing is ever placed in them."""
-
-    def __init__(self, name: str, grid: Grid, robot: Robot) -> None:
-        self.grid = grid
-        super().__init__(name, room_shapes(np.empty((0, 6)), []), robot, None, GoalRule())
-
-    @cached_property
-    def bounds(self) -> np.ndarray:
-        assert self.grid
-        x, y = (np.flatnonzero(~self.grid.blocked.all(axis=axis))[[0, -1]] + [-1, 2] for axis in (1, 0))
-        corners = self.grid.to_world(np.array([(u, v) for u in x for v in y]))
-        return np.array([corners.min(axis=0), corners.max(axis=0)])
-
-    @cached_property
-    def cell(self) -> float:
-        return CELL
-
-    def clearance(self, points: np.ndarray) -> np.ndarray:
-        assert self.grid
-        return self.grid.clearance(np.ascontiguousarray(points))
-
-
-def read_map_file(path: Path, content: Mapping[str, Any], robot: Robot) -> MapRoom:
+def read_map(path: Path, content: Mapping[str, Any]) -> Grid:
+    """Unknown cells are solid, so that nothing is ever placed in them."""
     about = _describe_map(path, content)
     free = _free_pixels(_find_image(path, about.image), about)
     if not free.any():
         raise InputError(f"{path}: no free start: no cell is free; check negate and free_thresh")
-    return MapRoom(
-        str(path), Grid(np.ascontiguousarray(~free[::-1].T), about.resolution, np.array(about.origin)), robot
-    )
+    blocked = ~free[::-1].T  # an image's rows run from the top down
+    return Grid(np.ascontiguousarray(blocked), about.resolution, np.array(about.origin))
 
 
-def map_copies(path: Path, content: Mapping[str, Any]) -> dict[str, bytes]:
-    """The map as two files that can stand in any folder."""
+def map_copies(path: Path, content: Mapping[str, Any], name: str) -> dict[str, bytes]:
+    """The map as two files that can stand in any folder, the first of that name."""
     about = _describe_map(path, content)
     image = _find_image(path, about.image)
     copy = dataclasses.replace(about, image="world_image" + image.suffix)
-    return {"world.yaml": yaml.safe_dump(as_dict(copy)).encode(), copy.image: image.read_bytes()}
+    return {name: yaml.safe_dump(as_dict(copy)).encode(), copy.image: image.read_bytes()}
 
 
 def _describe_map(path: Path, content: Mapping[str, Any]) -> MapFile:
@@ -126,36 +101,41 @@ def _find_image(path: Path, image: str) -> Path:
 
 
 def _free_pixels(path: Path, about: MapFile) -> np.ndarray:
+    """(rows, columns) of booleans."""
+    shade, is_opaque, is_jpeg = _read_image(path, about.resolution)
+    if about.mode == "raw":
+        return is_opaque & (shade / 100 < about.free_thresh)
+    light = WHITE - shade if about.negate else shade
+    occupancy = 1 - light / WHITE
+    # Map savers write unknown as 205, and often a free_thresh of 0.25 by which that would be free.
+    blur = JPEG_BLUR if is_jpeg else 0
+    is_unknown = (np.abs(light - SAVED_AS_UNKNOWN) <= blur) & (about.mode == "trinary")
+    return is_opaque & ~is_unknown & (occupancy < about.free_thresh)
+
+
+def _read_image(path: Path, resolution: float) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Each pixel's shade from 0 to WHITE, which pixels are opaque, and whether the file is a JPEG."""
     data = read_bytes(path, MAX_IMAGE_MEGABYTES)
     limits = f"the limits are {MAX_CELLS:,} pixels and {MAX_SIDE:g} m a side"
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
             image = Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
-        if image.width * image.height > MAX_CELLS or max(image.size) * about.resolution > MAX_SIDE:
-            raise InputError(
-                f"{path} has {image.width} x {image.height} pixels of {about.resolution} m; {limits}"
-            )
+        if image.width * image.height > MAX_CELLS or max(image.size) * resolution > MAX_SIDE:
+            raise InputError(f"{path} has {image.width} x {image.height} pixels of {resolution} m; {limits}")
         if image.mode.startswith("I"):
-            shade, opaque = np.asarray(image, np.float32) / 257, np.array(True)
-        else:
-            pixels = np.asarray(image.convert("RGBA"))
-            shade, opaque = pixels[..., :3].mean(axis=2, dtype=np.float32), pixels[..., 3] == 255
+            return np.asarray(image, np.float32) / (WHITE_16_BIT / WHITE), np.array(True), False
+        pixels = np.asarray(image.convert("RGBA"))
     except InputError:
         raise
     except Image.DecompressionBombError:
         raise InputError(f"{path} is too large; {limits}") from None
+    except Image.UnidentifiedImageError:
+        raise InputError(
+            f"cannot read the image {path}: it is not PGM, PNG, BMP, JPEG, TIFF or GIF"
+        ) from None
     except (OSError, ValueError, SyntaxError) as error:
-        cause = (
-            "it is not PGM, PNG, BMP, JPEG, TIFF or GIF"
-            if isinstance(error, Image.UnidentifiedImageError)
-            else error
-        )
-        raise InputError(f"cannot read the image {path}: {cause}") from None
-    if about.mode == "raw":
-        return opaque & (shade / 100 < about.free_thresh)
-    light = 255 - shade if about.negate else shade
-    # Map savers write unknown as 205, and often a free_thresh of 0.25 by which that would be free.
-    blur = JPEG_BLUR if image.format == "JPEG" else 0
-    unknown = (np.abs(light - SAVED_AS_UNKNOWN) <= blur) & (about.mode == "trinary")
-    return opaque & ~unknown & (1 - light / 255 < about.free_thresh)
+        raise InputError(f"cannot read the image {path}: {error}") from None
+    colors = pixels[..., :3]
+    alpha = pixels[..., 3]
+    return colors.mean(axis=2, dtype=np.float32), alpha == WHITE, image.format == "JPEG"

@@ -1,17 +1,16 @@
-"""The YAML format of a world: walls, posts, movers, start and goals."""
+"""The YAML format of a world: a map, walls, posts, movers, start and goals."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from drillyard.nav.robot.model import Robot
-from drillyard.nav.routes.free_space import GoalRule, Room
-from drillyard.nav.world.shapes import room_shapes
-from drillyard.settings import REQUIRED, build, setting, settings
+from drillyard.nav.world.grid import Grid
+from drillyard.nav.world.shapes import Disc, box, make_shapes
+from drillyard.nav.world.world import GoalRule, World
+from drillyard.settings import REQUIRED, setting, settings
 
+FORMAT = 2  # format 1 is the same without `map`
 MAX_SHAPES = 1000
 MAX_POINTS = 10_000
 MAX_COORDINATE = 100.0
@@ -55,13 +54,15 @@ class Mover:
         if abs(self.period) < 1:
             raise ValueError("period: a circle takes at least a second")
 
-    def track(self) -> tuple[float, np.ndarray]:
-        """The speed, and the points of a closed track."""
+    def disc(self) -> Disc:
         if self.start is None:
-            return self.speed, np.array(self.path + (self.path[:1] if self.loop else self.path[-2::-1]))
+            way_back = self.path[:1] if self.loop else self.path[-2::-1]
+            return Disc(self.radius, self.speed, np.array(self.path + way_back))
+        center = complex(*self.around)
         turns = np.exp(2j * np.pi * np.sign(self.period) * np.linspace(0, 1, ORBIT_POINTS + 1))
-        points = complex(*self.around) + (complex(*self.start) - complex(*self.around)) * turns
-        return np.abs(np.diff(points)).sum() / abs(self.period), np.c_[points.real, points.imag]
+        points = center + (complex(*self.start) - center) * turns
+        speed = np.abs(np.diff(points)).sum() / abs(self.period)
+        return Disc(self.radius, speed, np.c_[points.real, points.imag])
 
 
 @settings
@@ -71,7 +72,7 @@ class Start:
 
 
 @settings
-class Goals:
+class GoalPlaces:
     points: tuple[Point, ...] = setting((), "Goals to draw from.", unit="m", max_length=MAX_POINTS)
     area: tuple[Point, Point] | None = setting(None, "Or two corners of a rectangle to draw from.", unit="m")
     clearance: float = setting(0.25, "How far goals in the area keep from walls and posts.", unit="m", ge=0)
@@ -84,34 +85,28 @@ class Goals:
 
 @settings
 class WorldFile:
-    version: int = setting(1, "The version of this format.", ge=1, le=1)
+    version: int = setting(FORMAT, "The version of this format.", ge=1, le=FORMAT)
+    map: str = setting("", "A Nav2 map that the shapes stand on, relative to this file.")
     walls: tuple[Wall, ...] = setting((), "Boxes that stand still.", max_length=MAX_SHAPES)
     posts: tuple[Post, ...] = setting((), "Cylinders that stand still.", max_length=MAX_SHAPES)
     movers: tuple[Mover, ...] = setting((), "Cylinders that move, through anything.", max_length=MAX_SHAPES)
     start: Start | None = setting(None, "Where episodes start; anywhere free if left out.")
-    goals: Goals = setting(Goals(), "Where goals lie; anywhere free if left out.")
+    goals: GoalPlaces = setting(GoalPlaces(), "Where goals lie; anywhere free if left out.")
 
     def __post_init__(self) -> None:
-        if not (self.walls or self.posts or self.goals.points or self.goals.area):
-            raise ValueError("the world is empty: give it walls, posts or goals")
+        if not (self.map or self.walls or self.posts or self.goals.points or self.goals.area):
+            raise ValueError("the world is empty: give it a map, walls, posts or goals")
 
-
-def read_world_file(path: Path, content: Mapping[str, Any], robot: Robot) -> Room:
-    """The room that the file describes, checked for this robot."""
-    world = build(WorldFile, content, source=path)
-    boxes = [(*w.center, np.cos(w.yaw), np.sin(w.yaw), w.size[0] / 2, w.size[1] / 2) for w in world.walls]
-    discs = [(post.radius, 0.0, np.array([post.center])) for post in world.posts]
-    discs += [(mover.radius, *mover.track()) for mover in world.movers]
-    goals = world.goals
-    return Room(
-        name=str(path),
-        shapes=room_shapes(np.array(boxes), discs),
-        robot=robot,
-        start=np.array([*world.start.position, world.start.yaw]) if world.start else None,
-        goals=GoalRule(
-            points=np.array(goals.points) if goals.points else None,
-            area=np.sort(goals.area, axis=0) if goals.area else None,
-            clearance=goals.clearance,
-            min_distance=goals.min_distance,
-        ),
-    )
+    def world(self, name: str, grid: Grid | None) -> World:
+        """`grid` is the map's, if the file names one."""
+        boxes = [box(wall.center, wall.size, wall.yaw) for wall in self.walls]
+        posts = [Disc(post.radius, speed=0.0, track=np.array([post.center])) for post in self.posts]
+        movers = [mover.disc() for mover in self.movers]
+        start = np.array([*self.start.position, self.start.yaw]) if self.start else None
+        goals = GoalRule(
+            points=np.array(self.goals.points) if self.goals.points else None,
+            area=np.sort(self.goals.area, axis=0) if self.goals.area else None,
+            clearance=self.goals.clearance,
+            min_distance=self.goals.min_distance,
+        )
+        return World(name, make_shapes(boxes, posts + movers), grid, start, goals)

@@ -8,10 +8,11 @@ from drillyard.arm import load_arm
 from drillyard.core.errors import InputError
 from drillyard.policy.policy import Policy
 from drillyard.reach.control.ramp import Ramp
-from drillyard.reach.episodes import reachable
 from drillyard.reach.guard import Guard
 from drillyard.reach.settings import ReachSettings
-from drillyard.reach.task import Task
+from drillyard.reach.task.arm_files import arm_of, require_unchanged
+from drillyard.reach.task.episodes import reachable
+from drillyard.reach.task.interface import Viewer
 from drillyard.settings import setting, settings
 
 # The arm moves no faster than it can stop from in this time, so that any fault ends a motion quickly.
@@ -27,7 +28,7 @@ SLOWER_TRIES = 6  # each at half the speed of the last
 
 
 @settings
-class PilotSettings:
+class ArmPilotSettings:
     speed: float = setting(0.25, "The most of the joints' speed limits that is used.", ge=0.01, le=1)
     rate: float = setting(
         1000.0, "Commands a second; at least the controller's rate.", unit="Hz", ge=50, le=2000
@@ -39,26 +40,28 @@ class PilotSettings:
     )
 
 
-class Pilot:
+class ArmPilot:
     """The policy lays waypoints in joint space, a whole step apart, and the arm follows them at its own pace.
 
     Call `begin`, then `command` once a period of the task, and pass that through `ramp` at each tick.
     """
 
-    def __init__(self, policy: Policy, task: ReachSettings, config: PilotSettings) -> None:
+    def __init__(self, policy: Policy, task: ReachSettings, config: ArmPilotSettings) -> None:
         self.policy = policy
         self.config = config
-        self.task = Task(task)
-        self.task.require_fit(policy)
+        self.task = task
+        self.viewer = Viewer(arm_of(task), task)
+        require_unchanged(policy, task)
+        policy.require_fit(self.viewer.interface)
         # The policy sees the arm that it was trained on, and commands keep the limits of the real one.
-        self.arm = self.task.arm
+        self.arm = self.viewer.arm
         if config.joint_limits:
             self.arm = load_arm(task.robot, task.tool or None, config.joint_limits)
         self.ramp = Ramp(self.arm, 1 / config.rate)
         self._guard = Guard(self.arm, task.period)
         self.begin(self.arm.home)
         # Twice the steps of an episode, since a real arm lags, at the pace of its slowest joint.
-        pace = (self._top_speeds(BRAKING_TIME) / self.task.arm.max_speed).min()
+        pace = (self._top_speeds(BRAKING_TIME) / self.viewer.arm.max_speed).min()
         self.time_limit = math.ceil(2 * task.max_steps * task.period / pace)
         (tip,), _ = self.arm.tool_pose(self.arm.home[None])
         reachable(self.arm, tip[None])
@@ -84,13 +87,13 @@ class Pilot:
     def command(self, joints: np.ndarray, target: np.ndarray, is_following: bool = True) -> np.ndarray:
         """The speeds (n,) to head for during one period; zero if braking now ends at the target."""
         joints = joints - self._turns
-        period = self.task.config.period
+        period = self.task.period
         top = self._top_speeds(BRAKING_TIME if is_following else FIRST_BRAKING_TIME)
         # Where the arm would come to rest is the nearest place that can still be chosen, so steer that.
         rest = joints + self.ramp.braking_move(self.ramp.speeds)
         if not self._is_last and (np.abs(self._waypoint - rest) <= top * period).all():
             self._take_policy_step(target)
-        near_enough = min(self.distance(self._waypoint, target) + SLACK, self.task.config.tolerance)
+        near_enough = min(self.distance(self._waypoint, target) + SLACK, self.task.tolerance)
         if self._is_last and self.distance(rest, target) < near_enough:
             return np.zeros(self.arm.dof)
         way = self._waypoint - rest
@@ -110,9 +113,9 @@ class Pilot:
 
     def _take_policy_step(self, target: np.ndarray) -> None:
         """Move the waypoint on by one whole step, as in training."""
-        view = self.task.look(self._waypoint[None], target[None])
+        view = self.viewer.look(self._waypoint[None], target[None])
         wanted = self._short_of_limits(self._waypoint, self.policy.act(view.observations))
-        following = self._waypoint + self._guard.safe_speeds(view.joints, wanted)[0] * self.task.config.period
+        following = self._waypoint + self._guard.safe_speeds(view.joints, wanted)[0] * self.task.period
         # Within the tolerance it goes on while that gains much, since at the very edge noise would matter.
         self._is_last = view.reached[0] and self.distance(following, target) >= LEAST_GAIN * view.distances[0]
         if not self._is_last:
@@ -122,7 +125,7 @@ class Pilot:
         return np.minimum(self.config.speed * self.arm.max_speed, self.ramp.top_speeds(braking_time))
 
     def _short_of_limits(self, joints: np.ndarray, speeds: np.ndarray) -> np.ndarray:
-        period = self.task.config.period
+        period = self.task.period
         lowest = np.minimum(self.arm.lower + LIMIT_MARGIN - joints, 0) / period
         highest = np.maximum(self.arm.upper - LIMIT_MARGIN - joints, 0) / period
         return speeds.clip(lowest, highest)
@@ -130,7 +133,7 @@ class Pilot:
     def _can_stop(self, joints: np.ndarray, wanted: np.ndarray) -> bool:
         """Whether the arm could head for `wanted` for a period and then brake, within limits and in the clear."""
         ramp = self.ramp
-        period = self.task.config.period
+        period = self.task.period
         speeds = ramp.speeds_after(wanted, period)
         ramping = min(ramp.time_for(wanted - ramp.speeds), period)
         move = (ramp.speeds + speeds) / 2 * ramping + speeds * (period - ramping)

@@ -17,7 +17,7 @@ HISTORY_SECONDS = 20.0
 _LAGS = np.linspace(0, 1, 5)  # the lags that are tried, in units of `max_lag`
 
 
-class Track:
+class JointTrack:
     """One joint's position over time: straight between samples, and constant before and after them."""
 
     def __init__(self) -> None:
@@ -58,7 +58,7 @@ class Joint:
             math.inf
         )  # the least time from a stamp to its arrival: the clocks' gap, and any steady lag
         self.delay = 0.0  # by how much the last report took longer than that
-        self.track = Track()
+        self.track = JointTrack()
 
     def note(self, position: float, stamp: float, now: float) -> None:
         transit = now - stamp if stamp else 0.0
@@ -88,7 +88,7 @@ class JointWatch:
     def forget(self) -> None:
         """Begin anew, with the arm at rest. Clocks may have been set since the last motion."""
         self._joints = {name: Joint(name, is_endless) for name, is_endless in self._endless.items()}
-        self._commanded = [Track() for _ in self._joints]  # how far the commands have taken each joint
+        self._commanded = [JointTrack() for _ in self._joints]  # how far the commands have taken each joint
         self._travel = np.zeros(len(self._joints))
         self._command = np.zeros(len(self._joints))
         self._command_time = 0.0

@@ -17,14 +17,18 @@ TOLERANCE = 0.1  # metres; a moving robot coasts a little
 
 class ExternalGazebo:
     def __init__(self, gz: Sequence[str], robot: str, goal_radius: float) -> None:
-        self._gz, self._robot, self._goal_radius = gz, robot, goal_radius
+        self._gz = gz
+        self._robot = robot
+        self._goal_radius = goal_radius
 
     def is_running(self) -> bool:
         return f"/world/{WORLD}/set_pose" in self._run("service", "--list").split()
 
     def arrange(self, goal: np.ndarray, start: np.ndarray | None) -> None:
         """Move the marker, and the robot if `start` is given. Gazebo says yes to anything, so we look."""
-        wanted = {MARKER: np.r_[goal, 0]} | ({} if start is None else {self._robot: start})
+        wanted = {MARKER: np.r_[goal, 0]}
+        if start is not None:
+            wanted[self._robot] = start
         for _ in range(ATTEMPTS):
             for name, (x, y, yaw) in wanted.items():
                 orientation = f"orientation: {{z: {math.sin(yaw / 2)}, w: {math.cos(yaw / 2)}}}"

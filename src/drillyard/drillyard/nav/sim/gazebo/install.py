@@ -38,7 +38,8 @@ class Installation(NamedTuple):
 
 def find_gazebo() -> Installation:
     """A Gazebo with Python bindings."""
-    if installation := _conda_installation():
+    installation = _conda_installation()
+    if installation:
         return installation
     for python in filter(os.path.exists, (sys.executable, "/usr/bin/python3")):
         probe = subprocess.run([python, "-c", _HAS_BINDINGS], cwd="/", capture_output=True, timeout=60)

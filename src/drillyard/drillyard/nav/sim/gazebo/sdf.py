@@ -1,28 +1,41 @@
-"""SDF from our rooms and robots, so that geometry is written once. It refers to nothing to download."""
+"""SDF from our worlds and robots, so that geometry is written once. It refers to nothing to download."""
 
 from pathlib import Path
 
 import numpy as np
 
-from drillyard.nav.robot.model import LIDAR_HEIGHT, RANGE_MAX, RANGE_MIN, Robot
-from drillyard.nav.routes.free_space import Room
+from drillyard.nav.robot.lidar import Lidar
+from drillyard.nav.robot.model import Robot
+from drillyard.nav.settings import NavSettings
 from drillyard.nav.world.shapes import box_corners
+from drillyard.nav.world.world import World
 
 WORLD = "dqn"
 MARKER = "goal_box"
-HEIGHT = 0.5
-BEAMS = 360
-# gpu_lidar renders a cube, and a ray exactly on an edge of it returns the range of another direction: a phantom
-# post that a policy turns away from. So the cube is turned by half a beam, and the rays are turned back.
-OFF_SEAMS = np.pi / BEAMS
-WHEEL_MASS, WHEEL_WIDTH, CASTER_RADIUS = 0.03, 0.018, 0.01
-GREY, ORANGE, BLUE, GREEN, BLACK, WHITE = (
-    "0.45 0.47 0.5", "0.9 0.6 0.2", "0.1 0.4 0.7", "0.1 0.7 0.4", "0.1 0.1 0.1", "0.9 0.9 0.9",
-)  # fmt: skip
+
+# Metres and kilograms.
+HEIGHT = 0.5  # of every obstacle
+FLOOR_MARGIN = 10
+MARKER_HEIGHT = 0.002
+GROUND_CLEARANCE = 0.015
+LIDAR_CLEARANCE = 0.025  # between the body's top and the lidar's plane
+MASS_HEIGHT = 0.06
+WHEEL_MASS = 0.03
+WHEEL_WIDTH = 0.018
+WHEEL_TORQUE = 1.4  # N·m
+CASTER_RADIUS = 0.01
+CASTER_BEHIND = 0.35  # of the body's length, from its middle
+
+GREY = "0.45 0.47 0.5"
+ORANGE = "0.9 0.6 0.2"
+BLUE = "0.1 0.4 0.7"
+GREEN = "0.1 0.7 0.4"
+BLACK = "0.1 0.1 0.1"
+WHITE = "0.9 0.9 0.9"
 
 
 def world_sdf(
-    room: Room, folder: Path, step: float, period: float, noise: float, goal_radius: float, shared: bool
+    world: World, settings: NavSettings, start: np.ndarray, folder: Path, physics_step: float, shared: bool
 ) -> str:
     """A map's mesh is written into `folder`. `shared` adds what a GUI or the `gz` command needs."""
     systems = {"physics": "Physics", "sensors": "Sensors"}
@@ -32,95 +45,113 @@ def world_sdf(
         f'<plugin filename="gz-sim-{file}-system" name="gz::sim::systems::{name}"/>'
         for file, name in systems.items()
     )
-    movers = "".join(
-        _static(
-            f"mover{index}", _part("body", _cylinder(radius, HEIGHT), (0, 0, HEIGHT / 2), ORANGE, solid=False)
-        )
-        for index, radius in enumerate(room.shapes.discs[room.moves, 0])
-    )
-    start = room.draw(np.random.default_rng(0), 1)["start"][0]
-    side = 2 * np.abs(room.bounds).max() + 20
+    movers = "".join(_mover(index, mover.radius) for index, mover in enumerate(world.movers))
+    side = 2 * (np.abs(world.bounds).max() + FLOOR_MARGIN)
     floor = f"<plane><normal>0 0 1</normal><size>{side} {side}</size></plane>"
     return f"""<sdf version="1.8"><world name="{WORLD}">
 <physics name="lockstep" type="dart">
-<max_step_size>{step}</max_step_size><real_time_factor>0</real_time_factor></physics>
+<max_step_size>{physics_step}</max_step_size><real_time_factor>0</real_time_factor></physics>
 {plugins}
 <scene><shadows>false</shadows><ambient>0.7 0.7 0.7</ambient></scene>
 <light type="directional" name="sun"><direction>-0.4 0.3 -0.9</direction></light>
 {_static("floor", _part("floor", floor, (0, 0, 0), WHITE))}
-{_static("room", _obstacles(room, folder))}
+{_static("room", _obstacles(world, folder))}
 {movers}
-{marker_model(goal_radius)}
-{_robot(room.robot, period, noise, start)}
+{marker_model(settings.goal_radius)}
+{_robot(settings, start)}
 </world></sdf>"""
+
+
+def mover_name(index: int) -> str:
+    return f"mover{index}"
 
 
 def marker_model(radius: float) -> str:
     """A disc on the floor, which the lidar passes over and the wheels do not feel."""
-    return _static(MARKER, _part("disc", _cylinder(radius, 0.002), (0, 0, 0.002), GREEN, solid=False))
+    disc = _cylinder(radius, MARKER_HEIGHT)
+    return _static(MARKER, _part("disc", disc, (0, 0, MARKER_HEIGHT), GREEN, solid=False))
 
 
-def _obstacles(room: Room, folder: Path) -> str:
-    if room.grid:
-        (folder / "map.obj").write_text(_mesh(room.grid.boxes()))
-        return _part("map", f"<mesh><uri>{(folder / 'map.obj').as_uri()}</uri></mesh>", (0, 0, 0), GREY)
-    parts = [
-        _part(
-            f"wall{i}",
-            _box(2 * length, 2 * width, HEIGHT),
-            (x, y, HEIGHT / 2, 0, 0, np.arctan2(sin, cos)),
-            GREY,
+def _mover(index: int, radius: float) -> str:
+    body = _part("body", _cylinder(radius, HEIGHT), (0, 0, HEIGHT / 2), ORANGE, solid=False)
+    return _static(mover_name(index), body)
+
+
+def _obstacles(world: World, folder: Path) -> str:
+    parts = []
+    if world.grid:
+        file = folder / "map.obj"
+        file.write_text(_mesh(world.grid.boxes()))
+        parts.append(_part("map", f"<mesh><uri>{file.as_uri()}</uri></mesh>", (0, 0, 0), GREY))
+    for index, wall in enumerate(world.shapes.boxes):
+        shape = _box(2 * wall["half_length"], 2 * wall["half_thickness"], HEIGHT)
+        pose = (wall["x"], wall["y"], HEIGHT / 2, 0, 0, np.arctan2(wall["sin"], wall["cos"]))
+        parts.append(_part(f"wall{index}", shape, pose, GREY))
+    for index, post in enumerate(world.posts):
+        parts.append(
+            _part(f"post{index}", _cylinder(post.radius, HEIGHT), (*post.track[0], HEIGHT / 2), GREY)
         )
-        for i, (x, y, cos, sin, length, width) in enumerate(room.shapes.boxes)
-    ]
-    parts += [
-        _part(f"post{i}", _cylinder(r, HEIGHT), (x, y, HEIGHT / 2), GREY)
-        for i, (x, y, r) in enumerate(room.posts)
-    ]
     return "\n".join(parts)
 
 
 def _mesh(boxes: np.ndarray) -> str:
     """The boxes' sides and tops in Wavefront OBJ: one mesh renders far quicker than thousands of shapes."""
-    cos, sin = boxes[0, 2:4]
-    lines = [
-        f"vn {x} {y} {z}"
-        for x, y, z in ((-sin, cos, 0), (-cos, -sin, 0), (sin, -cos, 0), (cos, sin, 0), (0, 0, 1))
+    cos = boxes["cos"][0]
+    sin = boxes["sin"][0]
+    normals = ((-sin, cos, 0), (-cos, -sin, 0), (sin, -cos, 0), (cos, sin, 0), (0, 0, 1))
+    lines = [f"vn {x} {y} {z}" for x, y, z in normals]
+    # Corners 0 to 3 are on the floor and 4 to 7 above them. OBJ counts back from the last, which is -1.
+    faces = [(0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6), (3, 0, 4, 7), (4, 5, 6, 7)]
+    face_lines = [
+        "f " + " ".join(f"{corner - 8}//{normal}" for corner in face)
+        for normal, face in enumerate(faces, start=1)
     ]
-    faces = [(k, (k + 1) % 4, (k + 1) % 4 + 4, k + 4) for k in range(4)] + [(4, 5, 6, 7)]
     for corners in box_corners(boxes):
         lines += [f"v {x:.4f} {y:.4f} {z}" for z in (0, HEIGHT) for x, y in corners]
-        lines += [
-            "f " + " ".join(f"{k - 8}//{normal}" for k in face) for normal, face in enumerate(faces, start=1)
-        ]
+        lines += face_lines
     return "\n".join(lines)
 
 
-def _robot(robot: Robot, period: float, noise: float, start: np.ndarray) -> str:
-    """The base link's frame is on the floor under the middle of the axle."""
-    side, radius, mass = robot.body_size, robot.wheel_radius, robot.mass - 2 * WHEEL_MASS
-    height = LIDAR_HEIGHT - 0.04
-    caster = (robot.lidar_x - 0.35 * side, 0, CASTER_RADIUS)
-    wheels = "".join(
-        f"""<link name="{name}_wheel"><pose>0 {sign * robot.drive.wheel_separation / 2} {radius} {-np.pi / 2} 0 0</pose>
+def _robot(settings: NavSettings, start: np.ndarray) -> str:
+    """The body is the box round its footprint. The base link's frame is on the floor under the axle's middle."""
+    robot = settings.robot_model
+    middle_x, middle_y = robot.bounds.mean(axis=0)
+    length, width = np.ptp(robot.bounds, axis=0)
+    height = robot.lidar.height - LIDAR_CLEARANCE - GROUND_CLEARANCE
+    mass = robot.mass - 2 * WHEEL_MASS
+    caster = (middle_x - CASTER_BEHIND * length, 0, CASTER_RADIUS)
+    x, y, yaw = start
+    return f"""<model name="{robot.name}"><pose>{x} {y} 0 0 0 {yaw}</pose>
+<link name="base">{_inertial(mass, (middle_x, middle_y, MASS_HEIGHT), mass * (length**2 + width**2) / 12)}
+{_part("body", _box(length, width, height), (middle_x, middle_y, GROUND_CLEARANCE + height / 2), BLUE)}
+{_collision("caster", _sphere(CASTER_RADIUS), caster, friction=0.01)}
+{_lidar(robot.lidar, settings.period, settings.lidar_noise)}</link>
+{_wheel(robot, "left", side=1)}{_wheel(robot, "right", side=-1)}</model>"""
+
+
+def _wheel(robot: Robot, name: str, side: int) -> str:
+    radius = robot.wheel_radius
+    pose = (0, side * robot.wheel_separation / 2, radius, -np.pi / 2)
+    return f"""<link name="{name}_wheel">{_pose(pose)}
 {_inertial(WHEEL_MASS, (0, 0, 0), WHEEL_MASS * radius**2 / 2)}
 {_collision("tyre", _sphere(radius), (0, 0, 0), friction=1.0)}
 {_part("tyre_shape", _cylinder(radius, WHEEL_WIDTH), (0, 0, 0), BLACK, solid=False)}</link>
 <joint name="{name}" type="revolute"><parent>base</parent><child>{name}_wheel</child>
-<axis><xyz>0 0 1</xyz><limit><effort>1.4</effort></limit></axis></joint>"""
-        for name, sign in (("left", 1), ("right", -1))
-    )
-    return f"""<model name="{robot.name}"><pose>{start[0]} {start[1]} 0 0 0 {start[2]}</pose>
-<link name="base">{_inertial(mass, (robot.lidar_x, 0, 0.06), mass * side**2 / 6)}
-{_part("body", _box(side, side, height), (robot.lidar_x, 0, 0.015 + height / 2), BLUE)}
-{_collision("caster", _sphere(CASTER_RADIUS), caster, friction=0.01)}
-<sensor name="lidar" type="gpu_lidar"><pose>{robot.lidar_x} 0 {LIDAR_HEIGHT} 0 0 {-OFF_SEAMS}</pose>
+<axis><xyz>0 0 1</xyz><limit><effort>{WHEEL_TORQUE}</effort></limit></axis></joint>"""
+
+
+def _lidar(lidar: Lidar, period: float, noise: float) -> str:
+    """It scans all round, from straight ahead."""
+    # gpu_lidar renders a cube, and a ray exactly on an edge of it returns the range of another direction: a phantom
+    # post that a policy turns away from. So the cube is turned by half a beam, and the rays are turned back.
+    off_seams = np.pi / lidar.beams
+    last_angle = off_seams + 2 * np.pi * (1 - 1 / lidar.beams)
+    return f"""<sensor name="lidar" type="gpu_lidar">{_pose((*lidar.position, lidar.height, 0, 0, -off_seams))}
 <topic>scan</topic><update_rate>{1 / period}</update_rate><always_on>true</always_on>
-<lidar><scan><horizontal><samples>{BEAMS}</samples>
-<min_angle>{OFF_SEAMS}</min_angle><max_angle>{OFF_SEAMS + 2 * np.pi * (1 - 1 / BEAMS)}</max_angle></horizontal></scan>
-<range><min>{RANGE_MIN}</min><max>{RANGE_MAX}</max></range>
-<noise><type>gaussian</type><mean>0</mean><stddev>{noise}</stddev></noise></lidar></sensor></link>
-{wheels}</model>"""
+<lidar><scan><horizontal><samples>{lidar.beams}</samples>
+<min_angle>{off_seams}</min_angle><max_angle>{last_angle}</max_angle></horizontal></scan>
+<range><min>{lidar.range_min}</min><max>{lidar.range_max}</max></range>
+<noise><type>gaussian</type><mean>0</mean><stddev>{noise}</stddev></noise></lidar></sensor>"""
 
 
 def _static(name: str, parts: str) -> str:

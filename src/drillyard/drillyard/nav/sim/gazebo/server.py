@@ -27,7 +27,7 @@ _UNTIL_WE_END = '"$@" < /dev/null & read -r; kill -KILL 0'
 log = logging.getLogger(__name__)
 
 
-class Server:
+class GazeboServer:
     def __init__(self, gazebo: Installation, world_file: Path, robot: str, substeps: int, gui: bool) -> None:
         self._log_file = world_file.with_name("gazebo.log")
         self._connection, theirs = multiprocessing.Pipe()

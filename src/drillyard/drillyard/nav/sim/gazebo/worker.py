@@ -32,7 +32,8 @@ class Worker:
         self._sim, self._math, transport, scans = (
             importlib.import_module(n.format(*suffixes)) for n in names
         )
-        self._robot, self._substeps = robot, substeps
+        self._robot = robot
+        self._substeps = substeps
         self._models: dict[str, Any] = {}
         self._poses: dict[str, list[float]] = {}
         self._wheels: list[list[float]] = []
@@ -72,7 +73,8 @@ class Worker:
 
     def _before_physics(self, info: Any, entities: Any) -> None:
         if not self._models:
-            self._entities, self._world = entities, self._sim.World(self._sim.world_entity(entities))
+            self._entities = entities
+            self._world = self._sim.World(self._sim.world_entity(entities))
             robot = self._model(self._robot)
             self._joints = [
                 self._sim.Joint(robot.joint_by_name(entities, name)) for name in ("left", "right")
@@ -95,7 +97,8 @@ class Worker:
 def main(world_file: str, robot: str, substeps: str, descriptor: str) -> None:
     if sys.platform == "linux":  # even a hung server then ends with its owner
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    connection, worker = Connection(int(descriptor)), Worker(world_file, robot, int(substeps))
+    connection = Connection(int(descriptor))
+    worker = Worker(world_file, robot, int(substeps))
     connection.send_bytes(b"")
     while True:
         connection.send_bytes(array.array("d", worker.step(**json.loads(connection.recv_bytes()))))

@@ -1,0 +1,96 @@
+"""A training's settings are a task's, an algorithm's and the loop's. Users give them as one flat set of keys."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, Generic, TypeVar
+
+from drillyard.core.errors import InputError
+from drillyard.core.score import Score
+from drillyard.learn.algorithms import ALGORITHMS
+from drillyard.learn.learner import Learner, Spaces
+from drillyard.learn.settings import LoopSettings
+from drillyard.settings import Description, as_dict, build, describe, merged, own_values, pick, unknown
+from drillyard.settings.ignored import IgnoredSetting, is_chosen
+
+TaskSettings = TypeVar("TaskSettings")
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainingSettings(Generic[TaskSettings]):
+    task: TaskSettings
+    algorithm: Any  # the settings of the algorithm that `loop.algo` names
+    loop: LoopSettings
+
+    @property
+    def parts(self) -> tuple[Any, ...]:
+        return self.task, self.algorithm, self.loop
+
+    def flat(self) -> dict[str, Any]:
+        """Plain values under the keys that users give."""
+        return {key: value for part in self.parts for key, value in as_dict(part).items()}
+
+
+class TrainingSchema(Generic[TaskSettings]):
+    """The keys of one skill's trainings, and the part that each belongs to."""
+
+    def __init__(
+        self, task: type[TaskSettings], spaces: Spaces, default_algorithm: str, score: Score
+    ) -> None:
+        self._task = task
+        self._spaces = spaces
+        self._default_algorithm = default_algorithm
+        self._score = score
+        self.algorithms = {name: kind for name, kind in ALGORITHMS.items() if spaces in kind.takes}
+        self._classes = [task, *(kind.settings for kind in self.algorithms.values()), LoopSettings]
+
+    def describe(self) -> dict[str, Description]:
+        """Every key, those of each algorithm that fits among them."""
+        keys = {name: about for cls in self._classes for name, about in describe(cls).items()}
+        keys["algo"] = dataclasses.replace(keys["algo"], choices=tuple(self.algorithms))
+        return keys
+
+    def pick(self, given: Mapping[str, Any], name: str) -> Any:
+        """One setting as `given` has it, or else its own default; for choosing the others' defaults."""
+        owner = next(cls for cls in self._classes if name in describe(cls))
+        return pick(owner, own_values(owner, merged(self.describe(), given)), name)
+
+    def build(self, *layers: Mapping[str, Any], source: object = None) -> TrainingSettings[TaskSettings]:
+        """Validate `layers`, of which later ones win. Keys of algorithms that are not chosen are left out."""
+        values = merged(self.describe(), {"algo": self._default_algorithm}, *layers, source=source)
+        task = build(self._task, own_values(self._task, values), source=source)
+        loop = build(LoopSettings, own_values(LoopSettings, values), source=source)
+        self._check_target(loop.target)
+        chosen = self.algorithm(loop.algo).settings
+        algorithm: Any = build(chosen, own_values(chosen, values), source=source)
+        return TrainingSettings(task, algorithm, loop)
+
+    def algorithm(self, name: str) -> type[Learner]:
+        """The named algorithm, if it takes this skill's spaces."""
+        if name in self.algorithms:
+            return self.algorithms[name]
+        if name not in ALGORITHMS:
+            raise unknown("algo", name, self.algorithms)
+        taken = ", or ".join(map(str, ALGORITHMS[name].takes))
+        raise InputError(
+            f"algo: {name} takes {taken}, but this task has {self._spaces}; "
+            f"the choices are {', '.join(self.algorithms)}"
+        )
+
+    def refuse_unused(
+        self, config: TrainingSettings, given: Mapping[str, Any], usual: Mapping[str, Any]
+    ) -> None:
+        """Refuse what the user chose for another algorithm than theirs. `usual` holds the preset's values."""
+        values = merged(self.describe(), given)
+        used = config.flat()
+        for algo, kind in self.algorithms.items():
+            own = own_values(kind.settings, values)
+            for name in own.keys() - used.keys():
+                if is_chosen(kind.settings, name, pick(kind.settings, own, name), usual):
+                    raise IgnoredSetting(name, f"algo={algo}")
+
+    def _check_target(self, target: float | None) -> None:
+        score = self._score
+        if target is not None and not score.lowest < target <= score.highest:
+            raise InputError(
+                f"target: should be above {score.lowest:g} and at most {score.highest:g}, got {target:g}"
+            )

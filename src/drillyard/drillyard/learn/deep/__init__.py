@@ -1,0 +1,1 @@
+"""What the algorithms with neural networks share: TensorFlow, networks, replay and rounds of updates."""

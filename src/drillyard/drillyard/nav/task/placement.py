@@ -1,0 +1,135 @@
+"""Starts and goals that suit a robot in one world."""
+
+from functools import cached_property
+
+import numpy as np
+
+from drillyard.core.errors import InputError
+from drillyard.nav.robot.frames import compose
+from drillyard.nav.robot.model import Robot
+from drillyard.nav.routes.free_space import FreeSpace
+from drillyard.nav.sim.protocol import EPISODE
+from drillyard.nav.world.world import World
+
+START_MARGIN = 0.15  # m; a robot that cannot stop needs this much room to turn away
+MOVER_DISTANCE = 0.6  # m
+CLOCK_SPAN = 100_000.0  # s; so many laps that movers on different tracks get independent phases
+ATTEMPTS = 200
+LEAST_CANDIDATES = 256  # in an attempt, so that rare goals are still found when few episodes are left
+
+
+class Placement:
+    """It refuses a world whose own start or goals do not suit the robot."""
+
+    def __init__(self, world: World, robot: Robot) -> None:
+        self.world = world
+        self.space = FreeSpace(world, robot.collision_radius)
+        self._robot = robot
+        self._check_start()
+        self._check_goal_points()
+
+    def draw(
+        self, rng: np.random.Generator, count: int, random_starts: float = 0.0, pool: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Episodes with a free start, a free goal that it can reach, and no mover near the start.
+
+        A share `random_starts` of them ignore the world's own start. `pool` holds the goals, if not all may be.
+        """
+        episodes = np.zeros(count, EPISODE)
+        starts_anywhere = (rng.random(count) < random_starts) | (self.world.start is None)
+        pending = np.arange(count)
+        for _ in range(ATTEMPTS):
+            tried = np.resize(pending, max(len(pending), LEAST_CANDIDATES))
+            starts = self._draw_starts(rng, starts_anywhere[tried])
+            goals = self._draw_goals(rng, len(tried)) if pool is None else rng.choice(pool, len(tried))
+            clocks = rng.uniform(0, CLOCK_SPAN, len(tried))
+            has_goal = self._is_goal_for(goals, starts[:, :2])
+            is_calm = self.is_calm(starts[:, :2], clocks)
+            is_good = has_goal & is_calm
+            found = tried[is_good]
+            episodes["start"][found] = starts[is_good]
+            episodes["goal"][found] = goals[is_good]
+            episodes["clock"][found] = clocks[is_good]
+            pending = np.setdiff1d(pending, found)
+            if not len(pending):
+                return episodes
+        name = self.world.name
+        if is_calm.mean() < has_goal.mean():
+            raise InputError(f"{name}: no free start: a mover is always within {MOVER_DISTANCE} m of it")
+        raise InputError(
+            f"{name}: no goal is free, reachable and at least {self.world.goals.min_distance} m from the start"
+        )
+
+    def is_calm(self, starts: np.ndarray, clocks: np.ndarray) -> np.ndarray:
+        """Whether no mover is near each of (n, 2) starts at its time."""
+        touching = np.array([mover.radius for mover in self.world.movers]) + self.space.radius
+        distances = np.linalg.norm(self.world.mover_centers(clocks) - starts[:, None], axis=2)
+        return (distances >= np.maximum(MOVER_DISTANCE, touching + START_MARGIN)).all(axis=1)
+
+    @cached_property
+    def _start_points(self) -> np.ndarray:
+        """The (n, 2) middles of the cells where an episode may start."""
+        world = self.world
+        space = self.space
+        points = space.points(np.argwhere(space.clearance >= space.radius + START_MARGIN))
+        low, high = world.bounds
+        points = points[((points >= low) & (points <= high)).all(axis=1)]
+        if world.start is not None:
+            own_start = world.start[None, :2]
+            points = points[space.connects(points, own_start)]
+            return points if len(points) else own_start
+        if not len(points):
+            raise InputError(f"{world.name}: no free start: nowhere has room for the {self._robot.name}")
+        return points
+
+    def _draw_starts(self, rng: np.random.Generator, is_anywhere: np.ndarray) -> np.ndarray:
+        starts = np.zeros((len(is_anywhere), 3))
+        if self.world.start is not None:
+            starts[:] = self.world.start
+        count = is_anywhere.sum()
+        if count:
+            starts[is_anywhere, :2] = rng.choice(self._start_points, count)
+            starts[is_anywhere, 2] = rng.uniform(-np.pi, np.pi, count)
+        return starts
+
+    def _draw_goals(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        rule = self.world.goals
+        if rule.points is not None:
+            return rng.choice(rule.points, count)
+        low, high = self.world.bounds if rule.area is None else rule.area
+        return rng.uniform(low, high, (count, 2))
+
+    def _is_goal_for(self, goals: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        rule = self.world.goals
+        is_good = np.linalg.norm(goals - starts, axis=1) >= rule.min_distance
+        if rule.points is None:
+            is_good &= self.world.clearance(goals) >= max(rule.clearance, self.space.radius)
+        return is_good & self.space.connects(goals, starts)
+
+    def _check_start(self) -> None:
+        start = self.world.start
+        if start is None:
+            return
+        lidar = compose(start, np.array(self._robot.lidar.position))
+        clearance = self.world.clearance(np.array([lidar, start[:2]])).min()
+        if clearance < self.space.radius:
+            x, y, _ = start
+            raise InputError(
+                f"{self.world.name}: no free start: ({x:g}, {y:g}) is {clearance:.2f} m from an obstacle, "
+                f"and the {self._robot.name} needs {self.space.radius} m"
+            )
+
+    def _check_goal_points(self) -> None:
+        world = self.world
+        points = world.goals.points
+        if points is None:
+            return
+        problems = {"is too near an obstacle": world.clearance(points) < self.space.radius}
+        if world.start is not None:
+            problems["cannot be reached from the start"] = ~self.space.connects(points, world.start[None, :2])
+        for problem, applies in problems.items():
+            if applies.any():
+                x, y = points[applies.argmax()]
+                raise InputError(
+                    f"{world.name}: the goal ({x:g}, {y:g}) {problem} for the {self._robot.name}"
+                )

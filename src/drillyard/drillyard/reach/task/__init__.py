@@ -1,0 +1,1 @@
+"""The reaching task: its observations, episodes, rewards, simulators and rules."""

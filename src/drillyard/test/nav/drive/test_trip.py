@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+import drillyard
+from drillyard.nav.drive.pilot import GENERAL_POLICY, Command, Pilot, SafetySettings
+from drillyard.nav.drive.trip import Ending, GaveUp, Trip, load_route_map
+from drillyard.nav.robot.lidar import RawScan
+from drillyard.nav.robot.scans import Scan
+from drillyard.nav.settings import NavSettings
+
+
+class StandingRobot:
+    """It stands at (1, 1) in odom, facing +x, and `map` is the same frame as odom."""
+
+    odometry_frame = "odom"
+    scan_fault = ""
+
+    def __init__(self, **safety):
+        self.pilot = Pilot(drillyard.load_policy(GENERAL_POLICY), NavSettings(), SafetySettings(**safety))
+        self.frames = {"odom": (0, 0), "map": (0, 0), "base": (1, 1)}
+        self.listens = True
+
+    def trip(self, x, y, frame="", route_map=None):
+        return Trip(self.pilot, self, np.array([x, y, 0.0]), frame, 0.0, route_map)
+
+    def sense(self, now, ahead=2.0):
+        ranges = np.full(360, 2.0)
+        ranges[:10] = ahead
+        self.pilot.note_odometry(np.array([1.0, 1, 0]), now, now)
+        self.pilot.note_scan(
+            Scan(RawScan(ranges, 0, np.radians(1), 0.12, 3.5), self.pilot.robot.lidar), now, now
+        )
+
+    def command_fault(self):
+        return "" if self.listens else "nobody listens"
+
+    def is_local(self, frame):
+        return frame in ("odom", "base")
+
+    def pose_in(self, frame):
+        return np.array([1.0, 1, 0]) if frame in self.frames else None
+
+    def frame_in(self, frame, seen_from):
+        if frame not in self.frames:
+            return None
+        pose = np.eye(4)
+        pose[:2, 3] = self.frames[frame]
+        return pose
+
+    def why_missing(self, frame, seen_from):
+        return f"{frame} is unknown"
+
+
+def ending_of(trip, now):
+    with pytest.raises(GaveUp) as ended:
+        trip.command(now)
+    return ended.value.ending, str(ended.value)
+
+
+def test_a_goal_on_the_robot_is_anchored_where_it_first_was():
+    robot = StandingRobot()
+    trip = robot.trip(2, 0, "base")
+    robot.sense(0.0)
+    assert trip.command(0.0).speed > 0
+    robot.frames["base"] = (5, 5)
+    trip.command(0.1)
+    assert (trip.status, trip.distance, trip.has_arrived) == ("Driving to (3.00, 1.00) in odom.", 2, False)
+
+
+def test_a_robot_at_its_goal_stands():
+    robot = StandingRobot()
+    trip = robot.trip(1.1, 1)
+    robot.sense(0.0)
+    assert trip.command(0.0) == Command() and trip.has_arrived
+
+
+@pytest.mark.parametrize(
+    ("ahead", "listens", "ending", "reason"),
+    [(0.18, True, Ending.BLOCKED, "an obstacle"), (2.0, False, Ending.SENSOR_FAULT, "nobody listens")],
+)
+def test_it_waits_for_its_patience_and_then_gives_up(ahead, listens, ending, reason):
+    robot = StandingRobot(patience=3)
+    robot.listens = listens
+    trip = robot.trip(3, 1)
+    for now in np.arange(0, 3, 0.2):
+        robot.sense(now, ahead)
+        assert trip.command(now) == Command() and reason in trip.stopped_for
+    robot.sense(3.1, ahead)
+    assert ending_of(trip, 3.1) == (ending, f"gave up: {trip.stopped_for}")
+
+
+def test_an_unknown_frame_gets_its_own_wait_whatever_the_patience():
+    robot = StandingRobot(patience=1)
+    trip = robot.trip(3, 1, "kitchen")
+    robot.sense(6.9)
+    assert trip.command(6.9) == Command() and trip.status == "Stopped: kitchen is unknown."
+    assert ending_of(trip, 7.1) == (Ending.INVALID_GOAL, "kitchen is unknown")
+
+
+def test_a_goal_has_a_time_limit_and_must_be_finite():
+    robot = StandingRobot(time_limit=5)
+    assert ending_of(robot.trip(3, 1), 5.1)[0] is Ending.TIMED_OUT
+    with pytest.raises(GaveUp, match="not finite"):
+        robot.trip(np.nan, 1)
+
+
+def test_a_goal_that_the_map_has_no_way_to(map_of, two_rooms):
+    two_rooms[:, 59:61] = 0
+    route_map = load_route_map(map_of(two_rooms).settings, "map")
+    robot = StandingRobot()
+    robot.sense(0.0)
+    assert robot.trip(2, 2, route_map=route_map).command(0.0).speed > 0
+    assert ending_of(robot.trip(5, 1, route_map=route_map), 0.1)[0] is Ending.NO_ROUTE

@@ -1,0 +1,86 @@
+"""A real robot's topics, as the `RobotLink` that a trip needs."""
+
+import time
+
+import numpy as np
+from nav_msgs.msg import Odometry
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import LaserScan
+
+from drillyard.core.errors import InputError
+from drillyard.nav.drive.pilot import Pilot
+from drillyard.nav.robot.frames import compose
+from drillyard.nav.robot.scans import robot_scan
+from drillyard_ros.messages import planar_pose, seconds_of
+from drillyard_ros.node import Node
+from drillyard_ros.transforms import Transforms, planar, spatial
+from drillyard_ros.velocity import VelocityPublisher
+
+
+class TopicsLink:
+    """Passes readings to the pilot. One that is unusable is dropped, and so goes stale.
+
+    `mount` is the lidar's x, y and yaw on the robot, or None to ask tf.
+    """
+
+    def __init__(self, node: Node, pilot: Pilot, mount: tuple[float, float, float] | None) -> None:
+        self.velocity = VelocityPublisher(node)
+        self.transforms = Transforms(node)
+        self.scans = 0
+        self.scan_fault = ""  # why the last scan was dropped
+        self.odometry_frame = ""
+        self._pilot = pilot
+        self._mount = spatial(np.array(mount)) if mount else None
+        self._base_frame = ""
+        self._pose = np.zeros(3)
+        node.create_subscription(LaserScan, "scan", self._note_scan, qos_profile_sensor_data)
+        node.create_subscription(Odometry, "odom", self._note_odometry, qos_profile_sensor_data)
+
+    def command_fault(self) -> str:
+        return "" if self.velocity.has_listener() else "nothing listens to cmd_vel"
+
+    def why_missing(self, frame: str, seen_from: str) -> str:
+        return self.transforms.why_missing(frame, seen_from)
+
+    def pose_in(self, frame: str) -> np.ndarray | None:
+        """The robot's x, y and yaw, or None if `transforms` cannot connect the frame with the odometry's."""
+        odometry = self.transforms.pose(self.odometry_frame, seen_from=frame)
+        return None if odometry is None else compose(planar(odometry), self._pose)
+
+    def frame_in(self, frame: str, seen_from: str) -> np.ndarray | None:
+        """As `Transforms.pose`, but a frame on the robot is placed by the odometry's own messages."""
+        if self._base_frame not in self.transforms.ancestry(frame):
+            return self.transforms.pose(frame, seen_from)
+        robot = self.pose_in(seen_from)
+        on_robot = self.transforms.pose(frame, self._base_frame)
+        return None if robot is None or on_robot is None else spatial(robot) @ on_robot
+
+    def is_local(self, frame: str) -> bool:
+        """Whether the frame hangs from the odometry's, so that no localiser is needed to find it."""
+        return not {self.odometry_frame, self._base_frame}.isdisjoint(self.transforms.ancestry(frame))
+
+    def _note_scan(self, message: LaserScan) -> None:
+        if not self._base_frame:
+            return
+        self.scans += 1
+        frame = message.header.frame_id
+        mount = self.transforms.pose(frame, self._base_frame) if self._mount is None else self._mount
+        if mount is None:
+            cause = self.transforms.why_missing(frame, self._base_frame)
+            self.scan_fault = f"the lidar's mount is unknown: {cause}; publish it, or set lidar_mount"
+            return
+        try:
+            scan = robot_scan(message, mount, self._pilot.robot.lidar)
+        except InputError as error:
+            self.scan_fault = f"the scan is unusable: {error}"
+            return
+        self.scan_fault = ""
+        self._pilot.note_scan(scan, seconds_of(message.header.stamp), time.monotonic())
+
+    def _note_odometry(self, message: Odometry) -> None:
+        pose = planar_pose(message.pose.pose)
+        stamp = seconds_of(message.header.stamp)
+        if np.isfinite(pose).all() and self._pilot.note_odometry(pose, stamp, time.monotonic()):
+            self._pose = pose
+            self.odometry_frame = message.header.frame_id.strip("/") or "odom"
+            self._base_frame = message.child_frame_id.strip("/") or "base_footprint"
