@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from benchmarks.harness import show
-from drillyard.reach.rewards import REWARDS
-from drillyard.reports.report import STYLE, save_figure
+from drillyard.core.pictures import FIGURE_STYLE, save_figure
+from drillyard.reach.task.rewards import REWARDS
 from drillyard.runs.folder import Run
 from drillyard.runs.metrics import read_metrics
 
@@ -75,7 +75,7 @@ def draw(trials: dict[tuple[str, str], list[Trial]], path: Path) -> None:
         "return": "Training return",
         "episode_steps": "Training steps",
     }
-    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+    with matplotlib.rc_context(FIGURE_STYLE):  # type: ignore[arg-type]
         figure = Figure((12, 6), layout="constrained")
         rows = dict(zip(("ddpg", "sac"), figure.subplots(2, 3, sharex=True, sharey="col"), strict=True))
         for (algo, reward), runs in trials.items():

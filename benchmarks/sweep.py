@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import drillyard, show
-from drillyard_bringup.ray_testing import loopback_cluster
+from drillyard_system_tests.ray_cluster import loopback_cluster
 
 TRIALS = 6
 

@@ -21,9 +21,9 @@ def round_trips() -> list[float]:
     from drillyard_msgs.srv import LearnMotion
     from nav_msgs.msg import Path as PathMessage
 
-    from drillyard_bringup.checks.dmp import cloud_of, poses_of
-    from drillyard_bringup.checks.goals import Asker
-    from drillyard_bringup.testing import open_system
+    from drillyard_system_tests.checks.dmp import cloud_of, poses_of
+    from drillyard_system_tests.goals import Asker
+    from drillyard_system_tests.system import open_system
 
     with tempfile.TemporaryDirectory() as folder, open_system(Path(folder)) as system:
         system.start("drillyard_dmp", "dmp_server")

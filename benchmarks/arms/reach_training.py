@@ -47,14 +47,14 @@ PEERS: dict[str, dict[str, Any]] = {
 def ours(seed: int, changes: dict[str, Any]) -> dict[str, float]:
     started = time.perf_counter()
     from drillyard.jobs import Job
-    from drillyard.learn.backend import import_tensorflow
-    from drillyard.reach import env, evaluation  # noqa: F401
+    from drillyard.learn.deep.backend import import_tensorflow
     from drillyard.reach.skill import SKILL
+    from drillyard.reach.task import task  # noqa: F401
 
     import_tensorflow()
     imported = time.perf_counter()
     training = Job.new(SKILL, {"seed": seed, "target": TARGET} | changes).train()
-    assert training.progress.best_rate >= TARGET
+    assert training.progress.best_score >= TARGET
     return {
         "imports": imported - started,
         "training": time.perf_counter() - imported,

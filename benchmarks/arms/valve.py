@@ -7,7 +7,7 @@ def main() -> None:
     from drillyard.valve.env import ValveEnv
     from drillyard.valve.rig import TICK
 
-    move_seconds, rows = ValveEnv().rig.stroke_ticks * TICK, []
+    move_seconds, rows = ValveEnv().task.rig.stroke_ticks * TICK, []
     for episodes in (50, 500):
         run = drillyard("train", "valve", "--set", f"max_episodes={episodes}", "--json", cores=1)
         steps, loop = run.result["training_steps"], run.result["training_seconds"]

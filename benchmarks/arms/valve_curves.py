@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from benchmarks.harness import ROOT, show
 from drillyard.learn.sarsa import solve
 from drillyard.valve.env import ValveEnv
-from drillyard.valve.evaluation import EVALUATION, evaluate
+from drillyard.valve.evaluation import evaluate
 
 SEEDS, EPISODES = 20, 10
 DECAYS = (0, 0.5, 0.9)
@@ -25,7 +25,10 @@ def main() -> None:
             episodes = np.arange(len(mean)) + 1
             axes.plot(episodes, mean, label=f"λ = {decay}")
             axes.fill_between(episodes, mean - error, mean + error, alpha=0.2)
-            rates = [evaluate(env, one, EPISODES, [0, EVALUATION])["success_rate"] for one in policies]
+            rates = [
+                evaluate(one, env.task.settings, EPISODES, 0, on_ended=int)["success_rate"]
+                for one in policies
+            ]
             rows.append([reward, decay, mean[20:30].mean(), mean[-10:].mean(), f"{np.mean(rates):.0%}"])
         axes.set(title=f"reward: {reward}", xlabel="episode", ylabel="return in training")
         axes.grid(alpha=0.3)

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.harness import show
 from drillyard.learn.sarsa import solve
 from drillyard.valve.env import ValveEnv
-from drillyard.valve.evaluation import EVALUATION, evaluate
+from drillyard.valve.evaluation import evaluate
 
 SEEDS, EPISODES = 20, 20
 # Radius and centre.
@@ -18,7 +18,8 @@ def main() -> None:
         for direction in ("counterclockwise", "clockwise"):
             env = ValveEnv(radius=radius, center=center, direction=direction)
             scores = [
-                evaluate(env, solve(env, seed=seed)[0], EPISODES, [seed, EVALUATION]) for seed in range(SEEDS)
+                evaluate(solve(env, seed=seed)[0], env.task.settings, EPISODES, seed, on_ended=int)
+                for seed in range(SEEDS)
             ]
             turned = sum(one["turned_degrees"] >= 360 for one in scores)
             rates = np.array([one["success_rate"] for one in scores])

@@ -7,17 +7,20 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import seconds_each, show
+from drillyard.envs.episodes import EpisodeStream, Purpose, StreamPosition
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.sim.gazebo.simulator import GazeboSimulator
-from drillyard.nav.world.world import EpisodeStream, Purpose, load_world
+from drillyard.nav.task.scenario import load_scenario
 
 ROBOT, CIRCLING = np.zeros(1, int), np.array([[0.15, 1.5]])
 
 
 def main() -> None:
-    world = load_world(NavSettings(stage=4))
-    stream, started = EpisodeStream(world, 0, Purpose.EVALUATION), time.perf_counter()
-    with contextlib.closing(GazeboSimulator(world)) as simulator:
+    settings = NavSettings(stage=4)
+    scenario = load_scenario(settings)
+    stream = EpisodeStream(scenario.episode_source(Purpose.EVALUATION), StreamPosition(0, Purpose.EVALUATION))
+    started = time.perf_counter()
+    with contextlib.closing(GazeboSimulator(scenario.worlds, settings)) as simulator:
         simulator.place(ROBOT, stream.take(1))
         start_up, megabytes = time.perf_counter() - started, []
         step = seconds_each(lambda: simulator.advance(ROBOT, CIRCLING), 5.0)
@@ -29,4 +32,4 @@ def main() -> None:
                 simulator.advance(ROBOT, CIRCLING)
             megabytes.append(server.memory_info().rss / 2**20)
     header = ["Start-up, s", "Steps a second", "Times real time", "MB after 100 resets", "After 1,000"]
-    show("Gazebo, stage 4", header, [[start_up, 1 / step, world.config.period / step, *megabytes]])
+    show("Gazebo, stage 4", header, [[start_up, 1 / step, settings.period / step, *megabytes]])

@@ -10,7 +10,7 @@ from benchmarks.harness import drillyard, show
 from benchmarks.nav.seeds import percent
 from drillyard.runs.folder import Run
 from drillyard.runs.metrics import read_metrics
-from drillyard_bringup.testing import open_system
+from drillyard_system_tests.system import open_system
 
 DQN = "turtlebot3_dqn"
 MANUAL_STEPS = 12_000

@@ -56,17 +56,21 @@ def manual_runs() -> None:
 
 def shipped_policy() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        worlds = {"20 random rooms": ["--world", "random"]} | {f"Stage {n}": ["--stage", n] for n in STAGES}
+        worlds = {f"Stage {n}": ["--stage", n] for n in STAGES}
         worlds |= {f"Flat {seed}": ["--world", inputs.flat_map(Path(folder), 10, seed)] for seed in range(3)}
         scores = [
             percent(drillyard("eval", GENERAL_POLICY, *words, "--json").result) for words in worlds.values()
         ]
     show("The shipped policy", list(worlds), [scores])
-    further = [drillyard("eval", GENERAL_POLICY, "--seed", seed, "--json").result for seed in range(1, 7)]
+    # Its settings were chosen with the rooms of the first few seeds in view.
+    options = ("--episodes", 400, "--json")
+    unseen = [
+        drillyard("eval", GENERAL_POLICY, "--seed", seed, *options).result for seed in range(1000, 1020)
+    ]
     outcomes = ("success_rate", "collision_rate", "time_limit_rate")
-    means = [f"{statistics.mean(scores[name] for scores in further):.1%}" for name in outcomes]
-    worst = min(further, key=lambda scores: scores["success_rate"])
-    show("On 120 further rooms", [*outcomes, "The worst 20"], [[*means, percent(worst)]])
+    means = [statistics.mean(scores[name] for scores in unseen) for name in outcomes]
+    means.append(statistics.mean(scores["baseline"]["success_rate"] for scores in unseen))
+    show("In 400 random rooms", [*outcomes, "reactive"], [[f"{mean:.1%}" for mean in means]])
 
 
 def main() -> None:

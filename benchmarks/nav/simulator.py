@@ -39,9 +39,9 @@ def ir_sim() -> float:
     """Stage 4's shapes and 48 beams, with no drawing and no reward."""
     import irsim
 
-    from drillyard.nav.world.world import STAGES
+    from drillyard.nav.world.files import stage_file
 
-    stage = yaml.safe_load((STAGES / "stage4.yaml").read_text())
+    stage = yaml.safe_load(stage_file(4).read_text())
     walls = [
         {
             "shape": {"name": "rectangle", "length": w["size"][0], "width": w["size"][1]},

@@ -45,10 +45,10 @@ PEERS: dict[str, dict[str, Any]] = {
 def ours(seed: int) -> dict[str, float]:
     started = time.perf_counter()
     from drillyard.jobs import Job
-    from drillyard.learn.backend import import_tensorflow
+    from drillyard.learn.deep.backend import import_tensorflow
     from drillyard.learn.loop import Observer
-    from drillyard.nav import env, evaluation  # noqa: F401
     from drillyard.nav.skill import SKILL
+    from drillyard.nav.task import simulated  # noqa: F401
 
     class Stopwatch(Observer):
         """The peers save nothing, so our checkpoint after the last validation is left out too."""
@@ -59,7 +59,7 @@ def ours(seed: int) -> dict[str, float]:
     import_tensorflow()
     imported, stopwatch = time.perf_counter(), Stopwatch()
     training = Job.new(SKILL, {"stage": 4, "seed": seed, "target": TARGET}).train(observers=[stopwatch])
-    assert training.progress.best_rate >= TARGET
+    assert training.progress.best_score >= TARGET
     return {"imports": imported - started, "training": stopwatch.time - imported}
 
 

@@ -9,10 +9,10 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks.peers.sb3_shared import NativeEnv, Until, numpy_layers
-from drillyard.nav.encoder import state_encoder
-from drillyard.nav.evaluation.scoring import screen, validator
 from drillyard.nav.skill import SKILL
-from drillyard.policy.policy import Layer, Policy, forward
+from drillyard.nav.task import simulated  # noqa: F401, so that its import is not timed as training
+from drillyard.policy.layers import Layer, forward
+from drillyard.policy.policy import Policy
 
 # Distances from 0 to 3.5 m and the angle, each brought to about ±1.
 SCALING = Layer(
@@ -68,11 +68,12 @@ def train_to_target(
     """Returns the steps that it took. With `helped`, the peer also gets the fast preset's features and starts."""
     torch.set_num_threads(1)
     config = SKILL.configure({"stage": 4, "seed": seed, "target": target})
-    encoder = state_encoder(26, config.beam_features) if helped else SCALING
-    validate, is_promising = validator(config), screen(config)
+    encoder = SKILL.encoder(config.task)[0] if helped else SCALING
+    validation = SKILL.validation(config)
 
     def is_done(model: Any) -> bool:
-        return is_promising(policy := greedy_policy(model, encoder)) and validate(policy) >= target
+        policy = greedy_policy(model, encoder)
+        return validation.quick(policy) and validation.full(policy) >= target
 
     network = {
         "net_arch": [64, 64],
@@ -80,7 +81,7 @@ def train_to_target(
         "optimizer_kwargs": {"fused": True, "eps": 1e-5, "betas": (0.9, 0.99)},
     }
     # With `progress` it gets there sooner than with the fast preset's `wary`.
-    starts = config.random_starts if helped else 0
+    starts = config.task.random_starts if helped else 0
     envs = NativeEnv(Encoded(robots, encoder, random_starts=starts, reward="progress"), seed)
     model = getattr(stable_baselines3, name)(
         "MlpPolicy", envs, seed=seed, device="cpu", policy_kwargs=network, **options

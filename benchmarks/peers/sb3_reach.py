@@ -10,9 +10,10 @@ from stable_baselines3.common.noise import NormalActionNoise, VectorizedActionNo
 from threadpoolctl import threadpool_limits
 
 from benchmarks.peers.sb3_shared import NativeEnv, Until, numpy_layers
-from drillyard.policy.policy import Layer, Policy
-from drillyard.reach.evaluation import screen, validator
+from drillyard.policy.layers import Layer
+from drillyard.policy.policy import Policy
 from drillyard.reach.skill import SKILL
+from drillyard.reach.task import task  # noqa: F401, so that its import is not timed as training
 
 
 class BatchNoise(VectorizedActionNoise):
@@ -28,17 +29,18 @@ class BatchNoise(VectorizedActionNoise):
 def train(
     name: str, seed: int, target: float | None, steps: int, give_up: float, robots: int, **options: Any
 ) -> int:
-    """Returns the steps that it took. It is screened and validated exactly as our training is."""
+    """Returns the steps that it took. It is validated exactly as our training is."""
     torch.set_num_threads(1)
     config = SKILL.configure({"seed": seed, "target": target})
     envs = gymnasium.make_vec("drillyard/Reach-v0", num_envs=robots)
-    passes_screen, validate, fastest = screen(config), validator(config), envs.single_action_space.high
+    validation = SKILL.validation(config)
+    fastest = envs.single_action_space.high
 
     def is_done(model: Any) -> bool:
         actor = model.policy.actor
         layers = numpy_layers([*actor.latent_pi, actor.mu] if name == "SAC" else actor.mu, "tanh")
         policy = Policy([*layers, Layer(np.diag(fastest), 0 * fastest, "linear")], "continuous")
-        return target is not None and passes_screen(policy) and validate(policy) >= target
+        return target is not None and validation.quick(policy) and validation.full(policy) >= target
 
     if name == "DDPG":
         noise = NormalActionNoise(np.zeros(envs.action_space.shape), options.pop("noise"))
@@ -50,5 +52,5 @@ def train(
         "MlpPolicy", native, seed=seed, device="cpu", policy_kwargs=network, **options
     )
     with threadpool_limits(1, "blas"):
-        model.learn(steps, Until(is_done, config.validation_period // 4, give_up), log_interval=None)
+        model.learn(steps, Until(is_done, config.loop.validation_period // 4, give_up), log_interval=None)
     return model.num_timesteps

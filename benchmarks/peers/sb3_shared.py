@@ -11,7 +11,7 @@ from gymnasium.vector import VectorEnv
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecEnv
 
-from drillyard.policy.policy import Layer
+from drillyard.policy.layers import Layer
 
 
 class NativeEnv(VecEnv):
