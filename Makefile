@@ -46,6 +46,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy $(SOURCES)
+	PYTHONPATH="$(subst $() ,:,$(dir $(SOURCES)))" $(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/python tools/settings_page.py | cmp -s - docs/settings.md || (echo "docs/settings.md is stale: make docs" && false)
 
 docs: setup
@@ -90,8 +91,8 @@ COMPILE := uv pip compile --quiet --no-header --no-annotate
 PIN := $(COMPILE) --universal --python-version 3.10
 PINNED_ELSEWHERE := empy lark-parser numpy pyyaml setuptools typing-extensions
 pins:
-	$(PIN) --override requirements/overrides.in pyproject.toml -o requirements/base.txt
-	for name in dev ray robot ros; do $(PIN) requirements/$$name.in -o requirements/$$name.txt; done
-	$(COMPILE) --no-deps --constraint requirements/base.txt requirements/benchmarks.in -o requirements/benchmarks.txt
+	$(PIN) --override requirements/wanted/overrides.in pyproject.toml -o requirements/base.txt
+	for name in dev ray robot ros; do $(PIN) requirements/wanted/$$name.in -o requirements/$$name.txt; done
+	$(COMPILE) --no-deps --constraint requirements/base.txt requirements/wanted/benchmarks.in -o requirements/benchmarks.txt
 	$(PIN) --generate-hashes $(foreach name,$(PINNED_ELSEWHERE),--no-emit-package $(name)) \
-		requirements/ros-wheels.in -o requirements/ros-wheels.txt
+		requirements/wanted/ros-wheels.in -o requirements/ros-wheels.txt
