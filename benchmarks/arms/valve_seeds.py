@@ -18,7 +18,9 @@ def main() -> None:
         for direction in ("counterclockwise", "clockwise"):
             env = ValveEnv(radius=radius, center=center, direction=direction)
             scores = [
-                evaluate(solve(env, seed=seed)[0], env.task.settings, EPISODES, seed, on_ended=int)
+                evaluate(
+                    solve(env, seed=seed)[0], env.task.settings, EPISODES, seed, on_ended=lambda count: None
+                )
                 for seed in range(SEEDS)
             ]
             turned = sum(one["turned_degrees"] >= 360 for one in scores)

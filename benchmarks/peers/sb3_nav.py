@@ -26,10 +26,8 @@ class Encoded(gymnasium.vector.VectorWrapper):
 
     def __init__(self, robots: int, encoder: Layer, **settings: Any) -> None:
         super().__init__(gymnasium.make_vec("drillyard/Nav-v0", num_envs=robots, stage=4, **settings))
-        self._encoder, self.single_observation_space = (
-            [encoder],
-            gymnasium.spaces.Box(-2, 2, encoder.bias.shape),
-        )
+        self._encoder = [encoder]
+        self.single_observation_space = gymnasium.spaces.Box(-2, 2, encoder.bias.shape)
 
     def reset(self, **options: Any) -> tuple:
         states, info = self.env.reset(**options)

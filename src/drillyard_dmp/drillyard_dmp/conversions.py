@@ -13,11 +13,9 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from drillyard.core.errors import InputError
 from drillyard.dmp.planning.results import Plan
 from drillyard.dmp.serving.recording import ToolPose
-from drillyard_ros.messages import packed, seconds_of
-from drillyard_ros.node import Node
+from drillyard_ros.messages import NANOSECONDS_PER_SECOND, packed, seconds_of
 
 FLOAT_TYPES = {PointField.FLOAT32: "f4", PointField.FLOAT64: "f8"}
-NANOSECONDS_PER_SECOND = 10**9
 
 
 def xyz(vector: Any) -> list[float]:
@@ -26,11 +24,6 @@ def xyz(vector: Any) -> list[float]:
 
 def wxyz(quaternion: Quaternion) -> list[float]:
     return [quaternion.w, *xyz(quaternion)]
-
-
-def seconds_now(node: Node) -> float:
-    """The time on the clock that stamps are on."""
-    return node.get_clock().now().nanoseconds / NANOSECONDS_PER_SECOND
 
 
 def tool_pose(message: PoseStamped, default_frame: str = "") -> ToolPose:

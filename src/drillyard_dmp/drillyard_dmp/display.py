@@ -9,8 +9,9 @@ from visualization_msgs.msg import Marker
 
 from drillyard.arm import Arm
 from drillyard.dmp.files.clouds import Cloud
-from drillyard.dmp.output.thinning import preview_points, thinned
+from drillyard.dmp.output.thinning import preview_points
 from drillyard.dmp.planning.results import Plan, SearchUpdate
+from drillyard.dmp.primitive.trajectory import thinned
 from drillyard.dmp.scene import PlanningScene
 from drillyard.dmp.serving.rest import RestWatch
 from drillyard_ros.display.arms import arm_markers

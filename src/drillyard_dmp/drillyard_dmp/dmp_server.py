@@ -17,13 +17,14 @@ from drillyard.dmp.serving.store import MotionStore
 from drillyard.dmp.serving.workcell import Workcell
 from drillyard.dmp.settings import PlanSettings
 from drillyard.settings import build, setting, settings
-from drillyard_dmp.conversions import joint_trajectory, joints_of, scene_changes, seconds_now
+from drillyard_dmp.conversions import joint_trajectory, joints_of, scene_changes
 from drillyard_dmp.display import PlanDisplay
 from drillyard_dmp.frames import BaseFrames
 from drillyard_dmp.joint_states import watch_joint_states
 from drillyard_dmp.motions import MotionServices
 from drillyard_ros.actions import Goal, GoalEnded, Goals
 from drillyard_ros.display.arms import base_frame
+from drillyard_ros.messages import seconds_now
 from drillyard_ros.node import Node
 
 Result = PlanMotion.Result

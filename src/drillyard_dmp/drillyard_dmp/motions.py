@@ -17,9 +17,9 @@ from drillyard.dmp.primitive.trajectory import Trajectory
 from drillyard.dmp.serving.notices import library_notices
 from drillyard.dmp.serving.recording import PoseRecording, demonstration_of
 from drillyard.dmp.serving.store import MotionStore
-from drillyard_dmp.conversions import seconds_now, tool_pose
+from drillyard_dmp.conversions import tool_pose
 from drillyard_dmp.frames import BaseFrames
-from drillyard_ros.messages import reply_of
+from drillyard_ros.messages import reply_of, seconds_now
 from drillyard_ros.node import Node
 
 # Best effort can listen to either kind of publisher.

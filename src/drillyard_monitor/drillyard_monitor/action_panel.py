@@ -36,9 +36,8 @@ class ActionPanel:
         self.bars = pg.BarGraphItem(x=[], height=[], width=BAR_WIDTH, brush=BAR_COLOR, pen=None)
         self.widget.addItem(self.bars)
         self.redraw()
-        node.create_subscription(
-            Float32MultiArray, "get_action", self._note, qos_profile=1
-        )  # only the latest
+        # Only the latest matters.
+        node.create_subscription(Float32MultiArray, "get_action", self._note, qos_profile=1)
         follow_action_names(node, self._note_names)
 
     def redraw(self) -> None:

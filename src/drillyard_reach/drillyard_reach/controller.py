@@ -14,7 +14,7 @@ from drillyard.core.errors import InputError
 from drillyard.reach.control.pilot import ArmPilot
 from drillyard.reach.control.watch import JointWatch
 from drillyard.settings import setting, settings
-from drillyard_ros.messages import packed, seconds_of
+from drillyard_ros.messages import packed, seconds_now, seconds_of
 from drillyard_ros.node import Node
 
 ZEROS = 3  # a controller may listen with best effort, and lose one
@@ -53,8 +53,7 @@ class VelocityController:
         node.create_subscription(JointState, "joint_states", self._note, qos_profile_sensor_data)
 
     def now(self) -> float:
-        """The node's clock, which is the simulation's under `use_sim_time`."""
-        return self._node.get_clock().now().nanoseconds * 1e-9
+        return seconds_now(self._node)
 
     def state_fault(self) -> str:
         """Why the joints' positions must not be acted on; empty if they may be."""

@@ -7,6 +7,7 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
+from drillyard.envs.task import FIRST_ROBOT
 from drillyard.jobs import open_policy
 from drillyard.reach.settings import ReachSettings
 from drillyard.reach.task.arm_files import arm_of
@@ -19,7 +20,6 @@ from drillyard_ros.node import Node
 PERIOD = 0.01  # s
 MAX_CATCHING_UP = 0.5  # s
 SPINS = 2  # a step: for the latest command, and for a service
-ONLY_ARM = np.zeros(1, int)
 
 
 @settings
@@ -56,7 +56,7 @@ class SimulatedArm(Node):
             # A real arm does not wait for a busy computer, so lost time is made up with the last command.
             due = max(due, time.monotonic() - MAX_CATCHING_UP)
             for _ in range(1 + int((time.monotonic() - due) / PERIOD)):
-                self._simulator.advance(ONLY_ARM, self._speeds[None])
+                self._simulator.advance(FIRST_ROBOT, self._speeds[None])
                 due += PERIOD
             (joints,) = self._simulator.joints
             (speeds,) = self._simulator.speeds

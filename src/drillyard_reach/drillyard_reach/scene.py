@@ -25,9 +25,7 @@ class ArmScene(MarkerScene):
         self.show_fixed([table])
 
     def markers(self, joints: np.ndarray, target: np.ndarray | None) -> list[Marker]:
-        balls = (
-            []
-            if target is None
-            else [shape(Marker.SPHERE, target, [TARGET_SIZE * self._arm.reach] * 3, TARGET)]
-        )
-        return [*arm_markers(self._arm, joints), *balls]
+        markers = arm_markers(self._arm, joints)
+        if target is not None:
+            markers.append(shape(Marker.SPHERE, target, [TARGET_SIZE * self._arm.reach] * 3, TARGET))
+        return markers

@@ -11,7 +11,7 @@ from drillyard_msgs.msg import Reply
 from geometry_msgs.msg import Point, Pose, Quaternion
 
 from drillyard.core.errors import DrillyardError, InputError
-from drillyard_ros.node import PeerError
+from drillyard_ros.node import Node, PeerError
 
 NANOSECONDS_PER_SECOND = 10**9
 NANOSECOND = 1e-9  # s
@@ -32,6 +32,11 @@ def stamp_of(seconds: float) -> Time:
 
 def seconds_of(stamp: Time) -> float:
     return stamp.sec + stamp.nanosec * NANOSECOND
+
+
+def seconds_now(node: Node) -> float:
+    """The time on the clock that stamps are on, which is the simulation's under `use_sim_time`."""
+    return node.get_clock().now().nanoseconds * NANOSECOND
 
 
 def point(position: Sequence[float] | np.ndarray) -> Point:

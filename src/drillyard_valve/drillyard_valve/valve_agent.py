@@ -53,12 +53,13 @@ class ValveAgent(Node, Observer):
         self._given, own = self.given(learning_keys, ValveAgentSettings)
         self.config = self.declare(build(ValveAgentSettings, own))
         wanted = SKILL.configure(self._given)
-        for part in (wanted.algorithm, wanted.loop):
-            self.declare(part)
-            if self.config.policy:
-                chosen = own_values(type(part), self._given)
-                refuse_ignored(part, dict.fromkeys(chosen, ONLY_FOR_TRAINING), SKILL.configure({}).flat())
+        self.declare(wanted.algorithm)
+        self.declare(wanted.loop)
         if self.config.policy:
+            usual = SKILL.configure({}).flat()
+            for part in (wanted.algorithm, wanted.loop):
+                chosen = own_values(type(part), self._given)
+                refuse_ignored(part, dict.fromkeys(chosen, ONLY_FOR_TRAINING), usual)
             refuse_ignored(self.config, dict.fromkeys(("out", "resume"), ONLY_FOR_TRAINING))
         self._out = Path(self.config.out).expanduser() if self.config.out else None
         if self._out and not self.config.resume:

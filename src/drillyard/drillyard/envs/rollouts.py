@@ -12,9 +12,8 @@ from drillyard.policy.policy import Policy
 
 MAX_BATCH = 2048  # robots; more are no quicker
 
-Controller = Callable[
-    [np.ndarray, np.ndarray], np.ndarray
-]  # from observations, and whose they are, to actions
+# From observations, and whose they are, to actions.
+Controller = Callable[[np.ndarray, np.ndarray], np.ndarray]
 OnEnded = Callable[[int], object]  # is told how many more episodes have ended
 
 

@@ -11,6 +11,8 @@ from drillyard.core.archive import Arrays
 from drillyard.envs.episodes import Draw, EpisodeStream, Purpose, StreamPosition
 from drillyard.policy.interface import Interface
 
+FIRST_ROBOT = np.zeros(1, int)  # `robots`, for a batch of one
+
 
 class Outcome(enum.IntEnum):
     """A time limit truncates an episode; the goal and a collision terminate it."""

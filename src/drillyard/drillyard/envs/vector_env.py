@@ -71,9 +71,8 @@ class TaskVectorEnv(InterfaceVectorEnv):
         self._everyone = np.arange(task.count)
         self._was_reset = False
         self._stream: EpisodeStream | None = None
-        self._training_stream: EpisodeStream | None = (
-            None  # it waits while an evaluation's episodes are played
-        )
+        # It waits while an evaluation's episodes are played.
+        self._training_stream: EpisodeStream | None = None
         self._latest_episodes = np.empty(0)  # each robot's, if the task has retries
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, Info]:

@@ -161,16 +161,17 @@ class Training:
     def _validate(self, observers: Sequence[Observer]) -> None:
         """Score the greedy policy, keep it if it is the best so far, and log a row."""
         progress = self.progress
+        policy = self.learner.policy()
         means = progress.recent.means()
         if self.validation.full:
-            score = self.validation.full(self.learner.policy())
+            score = self.validation.full(policy)
         elif progress.recent.episodes >= self.config.validation_episodes or self.share_done >= 1:
             score = float(np.nan_to_num(self.validation.score.of(means.successes, means.returns)))
         else:
             return
         if score >= progress.best_score:
             progress.best_score = score
-            self.best = self.learner.policy()
+            self.best = policy
             self._write_best()
         row = {
             "steps": progress.steps,

@@ -40,9 +40,8 @@ class Term:
     low: Bound = -math.inf
     high: Bound = math.inf
     labels: tuple[str, ...] = ()
-    parameters: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # whatever else gives the values their meaning
+    # Whatever else gives the values their meaning.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
     # From what n robots sensed to their (n, size) values, or (n,) for one value. Files do not hold it.
     # It may give a tuple of blocks that stand side by side, which saves joining them twice.
     measure: Callable[[Any], np.ndarray | tuple[np.ndarray, ...]] | None = field(default=None, compare=False)

@@ -53,8 +53,6 @@ class Guard:
     """Guards arms of one kind, which get new speeds every `period` seconds."""
 
     def __init__(self, arm: Arm, period: float) -> None:
-        self.arm = arm
-        self.period = period
         radii = arm.collision_model.capsules[:, RADIUS]
         self._guarded = _GuardedArm(
             origins=arm.origins,

@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from drillyard.arm import Arm
+from drillyard.arm.geometry.capsules import BOTH_ENDS, RADIUS
 
 # Pixels.
 WIDTH = 440
@@ -46,8 +47,8 @@ def picture(
     sketch = _Sketch(arm)
     sketch.table()
     capsules = arm.placed_capsules(joints)
-    ends = capsules[:, :6].reshape(-1, 2, 3)
-    radii = capsules[:, 6]
+    ends = capsules[:, BOTH_ENDS].reshape(-1, 2, 3)
+    radii = capsules[:, RADIUS]
     links = np.repeat(np.arange(arm.dof + 1), np.diff(arm.first) - 1)
     for pair, radius in zip(ends, radii, strict=True):
         sketch.capsule(pair * ON_TABLE, radius / 2, SHADOW)

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from drillyard.arm import Arm, load_arm
+from drillyard.arm.geometry.frames import ORIGIN
 from drillyard.arm.model import REACHED
 from drillyard.core.errors import InputError
 from drillyard.valve.grid import circle
@@ -132,25 +133,31 @@ def _model(arm: Arm, valve: ValveSettings, stiffness: float, response: float) ->
         joint.actgravcomp = True  # the motors bear the arm's weight, out of their limited torque
     _add_valve(spec, valve, arm.tool_site)
 
-    origins = arm.frames(np.zeros(arm.dof))[..., 3]  # the base's, each link's and the tip's
+    origins = arm.frames(np.zeros(arm.dof))[..., ORIGIN]  # the base's, each link's and the tip's
     bearing_stiffness = stiffness * np.sum((valve.center - origins[TURRET + 1])[:2] ** 2)
-    _add_servo(spec, arm.joint_names[TURRET], "JOINT", bearing_stiffness, bearing_stiffness * response)
+    _add_servo(
+        spec,
+        arm.joint_names[TURRET],
+        mujoco.mjtTrn.mjTRN_JOINT,
+        bearing_stiffness,
+        bearing_stiffness * response,
+    )
 
     spec.body("arm_link_1").add_site(name="turret")
     spec.body("arm_link_4").add_site(name="wrist")
     wrist_torque = arm.max_torque[WRIST]
     most_force = WRIST_SHARE * wrist_torque / np.linalg.norm(origins[-1] - origins[WRIST + 1])
-    distance = _add_servo(spec, "wrist", "SITE", stiffness, stiffness * response)
+    distance = _add_servo(spec, "wrist", mujoco.mjtTrn.mjTRN_SITE, stiffness, stiffness * response)
     distance.refsite = "turret"
     distance.forcerange = [-most_force, most_force]
 
     tendon = spec.add_tendon(name="tilt")
     for name in arm.joint_names[PITCHING]:
         tendon.wrap_joint(name, 1)
-    tilt = _add_servo(spec, "tilt", "TENDON", stiffness=150, damping=60)
+    tilt = _add_servo(spec, "tilt", mujoco.mjtTrn.mjTRN_TENDON, stiffness=150, damping=60)
     tilt.forcerange = [-wrist_torque, wrist_torque]
 
-    _add_servo(spec, arm.joint_names[ROLL], "JOINT", stiffness=5, damping=0.5)
+    _add_servo(spec, arm.joint_names[ROLL], mujoco.mjtTrn.mjTRN_JOINT, stiffness=5, damping=0.5)
     return spec.compile()
 
 
@@ -166,11 +173,10 @@ def _add_valve(spec: mujoco.MjSpec, valve: ValveSettings, tool_site: str) -> Non
 
 
 def _add_servo(
-    spec: mujoco.MjSpec, target: str, transmission: str, stiffness: float, damping: float
+    spec: mujoco.MjSpec, target: str, transmission: mujoco.mjtTrn, stiffness: float, damping: float
 ) -> mujoco.MjsActuator:
-    """A position servo on the JOINT, SITE or TENDON of that name."""
-    kind = getattr(mujoco.mjtTrn, f"mjTRN_{transmission}")
-    servo = spec.add_actuator(target=target, trntype=kind, biastype=mujoco.mjtBias.mjBIAS_AFFINE)
+    """A position servo on the joint, site or tendon of that name."""
+    servo = spec.add_actuator(target=target, trntype=transmission, biastype=mujoco.mjtBias.mjBIAS_AFFINE)
     servo.gainprm[0] = stiffness
     servo.biasprm[1:3] = [-stiffness, -damping]
     return servo

@@ -92,8 +92,12 @@ class SimulatedValve(ValveTask):
 
     def restore(self, snapshot: Arrays) -> None:
         self.rig.restore(snapshot["physics"])
-        self._goal, self._first_angle, *counts = snapshot["episode"].tolist()
-        self._steps, self._steps_in_cell, self._cells_paid = map(int, counts)
+        goal, first_angle, steps, steps_in_cell, cells_paid = snapshot["episode"].tolist()
+        self._goal = goal
+        self._first_angle = first_angle
+        self._steps = int(steps)
+        self._steps_in_cell = int(steps_in_cell)
+        self._cells_paid = int(cells_paid)
         restore_generator(self._rng, snapshot["rng"])
 
     def _observe(self) -> np.ndarray:

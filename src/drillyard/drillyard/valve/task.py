@@ -18,7 +18,6 @@ ARM = "youbot"
 MAX_DEGREES = 36_000
 BLOCK = 64  # episodes that are drawn at once
 SAME_NOISE = -1  # in place of a seed: the moves' errors go on from the last episode's
-ONLY_ARM = np.zeros(1, int)
 
 EPISODE = np.dtype(
     [

@@ -7,10 +7,10 @@ import numpy as np
 
 from drillyard.core.errors import JobError
 from drillyard.envs.rollouts import Recorder, greedy, play
-from drillyard.envs.task import Outcome
+from drillyard.envs.task import FIRST_ROBOT, Outcome
 from drillyard.policy.policy import Policy
 from drillyard.valve.grid import along_circle
-from drillyard.valve.task import ONLY_ARM, ValveTask
+from drillyard.valve.task import ValveTask
 
 # A valve is stuck if this many pushes along its circle turn it by fewer than this many degrees.
 PUSHES = 4
@@ -30,7 +30,7 @@ def push_round(valve: ValveTask) -> Handle:
     wanted = valve.turned_degrees + LEAST_YIELD
     for _ in range(PUSHES):
         action = along_circle(valve.settings, valve.info()["angle"].item())
-        (outcome,) = valve.step(ONLY_ARM, np.array([action])).outcomes
+        (outcome,) = valve.step(FIRST_ROBOT, np.array([action])).outcomes
         if outcome == Outcome.GOAL:
             return Handle.TURNED
         if valve.turned_degrees >= wanted:
@@ -40,7 +40,7 @@ def push_round(valve: ValveTask) -> Handle:
 
 def require_movable(valve: ValveTask) -> None:
     """Refuse a valve that no policy could turn. The arm's strength varies round the circle, so go all round."""
-    valve.begin(ONLY_ARM, valve.episode(seed=0))
+    valve.begin(FIRST_ROBOT, valve.episode(seed=0))
     handle = Handle.YIELDS
     while handle is Handle.YIELDS and valve.turned_degrees < 360:
         degrees = valve.turned_degrees

@@ -51,7 +51,8 @@ class Countdown(Task):
         return {"left": self.left, "steps": self.steps}
 
     def restore(self, snapshot):
-        self.left, self.steps = snapshot["left"], snapshot["steps"]
+        self.left = snapshot["left"]
+        self.steps = snapshot["steps"]
 
 
 @pytest.mark.parametrize("robots", [1, 2, 5, 9])

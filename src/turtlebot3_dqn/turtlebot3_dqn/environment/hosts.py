@@ -3,8 +3,7 @@
 import abc
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from drillyard.envs.task import FIRST_ROBOT
 from drillyard.envs.vector_env import TaskVectorEnv
 from drillyard.nav.rewards import Reward
 from drillyard.nav.settings import NavSettings
@@ -14,8 +13,6 @@ from turtlebot3_dqn.environment.topics_robot import TopicsRobot
 
 if TYPE_CHECKING:
     from drillyard.nav.task.simulated import SimulatedNavTask
-
-FIRST_ROBOT = np.zeros(1, int)
 
 
 class Host(abc.ABC):

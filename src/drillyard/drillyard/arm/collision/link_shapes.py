@@ -24,9 +24,8 @@ _GeomType = mujoco.mjtGeom
 
 
 class LinkShapes(NamedTuple):
-    capsules: list[
-        np.ndarray
-    ]  # (count, 7) for the base and each link; the first, its shell, encloses the rest
+    # (count, 7) for the base and each link; the first, its shell, encloses the rest.
+    capsules: list[np.ndarray]
     hulls: Hulls  # none, if the capsules are the shapes themselves
 
 

@@ -19,12 +19,12 @@ from drillyard.arm.geometry.vectors import (
     Z,
     along,
     dot,
-    fused_kernel,
     minus,
     norm,
     unit_interval,
     vector_at,
 )
+from drillyard.core.kernels import fused_kernel
 
 # A box is parallel to the axes. Its row holds its centre, then half of each side.
 BOX_CENTRE = 0

@@ -18,12 +18,12 @@ from drillyard.arm.geometry.vectors import (
     Z,
     along,
     dot,
-    fused_kernel,
     minus,
     norm,
     unit_interval,
     vector_at,
 )
+from drillyard.core.kernels import fused_kernel
 
 MAX_ITERATIONS = 32
 ACCURACY = 1e-6  # m

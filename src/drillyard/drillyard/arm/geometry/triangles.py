@@ -143,10 +143,11 @@ def is_enclosed(triangles: np.ndarray, point: np.ndarray, rays: np.ndarray) -> b
 @kernel
 def _crossing(ray: Vector, a: Vector, b: Vector, c: Vector) -> int:
     """1 if a ray from the origin leaves through the face with these corners, -1 if it enters, 0 if it misses."""
-    facing = 1 if _dot(_cross(a, b), c) > 0 else -1
+    across = _cross(a, b)
+    facing = 1 if _dot(across, c) > 0 else -1
     # The ray meets the face if it lies in the cone from the origin to the three corners.
     meets = (
-        facing * _dot(_cross(a, b), ray) > 0
+        facing * _dot(across, ray) > 0
         and facing * _dot(_cross(b, c), ray) > 0
         and facing * _dot(_cross(c, a), ray) > 0
     )

@@ -12,9 +12,10 @@ from matplotlib.patches import Circle, Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from drillyard.arm import Arm, Obstacles
+from drillyard.arm.geometry.capsules import END_POINT, RADIUS, START_POINT
 from drillyard.core.files import atomic_write
-from drillyard.dmp.output.thinning import thinned
 from drillyard.dmp.planning.results import Plan, SearchUpdate
+from drillyard.dmp.primitive.trajectory import thinned
 from drillyard.dmp.problem import PlanningProblem
 
 OBSTACLE_COLOUR = "tab:red"
@@ -172,10 +173,10 @@ def _spread_postures(joints: np.ndarray) -> np.ndarray:
 
 def _outlines(capsules: np.ndarray, shown: list[int]) -> np.ndarray:
     """Polygons (count, corners, 2) round the shadows of `capsules` (count, 7) on the axes `shown`."""
-    starts_in_space, ends_in_space, radii = np.hsplit(capsules, [3, 6])
+    radii = capsules[:, RADIUS, None]
     # As complex numbers, points in the plane are turned by multiplying.
-    starts = starts_in_space[:, shown] @ [[1], [1j]]
-    ends = ends_in_space[:, shown] @ [[1], [1j]]
+    starts = capsules[:, START_POINT][:, shown] @ [[1], [1j]]
+    ends = capsules[:, END_POINT][:, shown] @ [[1], [1j]]
     half_turn = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, CORNERS_PER_CAP))
     caps = radii * np.exp(1j * np.angle(ends - starts)) * half_turn
     corners = np.hstack([ends + caps, starts - caps])

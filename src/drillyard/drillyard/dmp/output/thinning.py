@@ -1,16 +1,11 @@
-"""Cuts paths, clouds and meshes down to as many points as can be drawn."""
+"""Cuts clouds and meshes down to as many points as can be drawn."""
 
 from collections.abc import Collection
 
 import numpy as np
 
 from drillyard.dmp.files.clouds import Cloud
-from drillyard.dmp.primitive.trajectory import in_space
-
-
-def thinned(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most `most` evenly spaced `rows`. They are a copy, which does not keep a large cloud in memory."""
-    return rows[:: len(rows) // most + 1].copy()
+from drillyard.dmp.primitive.trajectory import in_space, thinned
 
 
 def preview_points(points: np.ndarray, files: Collection[Cloud], most: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from drillyard.arm.surfaces import Mesh
 from drillyard.core.errors import InputError
 from drillyard.dmp.files.clouds import Cloud
 from drillyard.dmp.planning.coordinates import placed, require_metres
+from drillyard.dmp.primitive.trajectory import thinned
 from drillyard.dmp.scene import MAX_LENGTH, PlanningScene
 
 MAX_POINTS = 10_000_000
@@ -49,7 +50,7 @@ def gather_points(
     # One cloud is not copied, since it may be large.
     joined = clouds[0] if len(clouds) == 1 else np.vstack([np.empty((0, 3)), *clouds])
     if arm:
-        some = joined[:: len(joined) // UNIT_CHECK_POINTS + 1]
+        some = thinned(joined, UNIT_CHECK_POINTS)
         require_metres(some, arm, "the cloud's points", MAX_SCAN_REACHES)
     return joined
 
@@ -59,9 +60,8 @@ def filter_cloud(points: np.ndarray, workspace: WorkspaceCube) -> FilteredCloud:
     cell_numbers = np.zeros(len(points))
     is_inside = np.ones(len(points), bool)
     cells_per_metre = CELLS / (2 * workspace.half_side)
-    with np.errstate(
-        invalid="ignore", over="ignore"
-    ):  # NaN and infinity fail the comparisons, as they should.
+    # NaN and infinity fail the comparisons, as they should.
+    with np.errstate(invalid="ignore", over="ignore"):
         for coordinates, middle in zip(points.T, workspace.centre, strict=True):
             cell = np.floor((coordinates - (middle - workspace.half_side)) * cells_per_metre)
             is_inside &= (cell >= 0) & (cell < CELLS)

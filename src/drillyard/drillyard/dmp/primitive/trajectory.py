@@ -43,6 +43,11 @@ def even_shares(duration: float, step: float) -> np.ndarray:
     return np.linspace(0, 1, max(MIN_SAMPLES, steps + 1))
 
 
+def thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` evenly spaced `rows`. They are a copy, which does not keep a large cloud in memory."""
+    return rows[:: len(rows) // most + 1].copy()
+
+
 def in_space(points: ArrayLike) -> np.ndarray:
     """Points (..., 2 or 3) as (..., 3): a plane lies at z = 0."""
     points = np.asarray(points, dtype=float)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from drillyard.core.errors import InputError
+from drillyard.envs.task import FIRST_ROBOT
 from drillyard.nav.drive.lags import Lags
 from drillyard.nav.drive.lookout import Lookout
 from drillyard.nav.drive.profiles import seen_after
@@ -164,7 +165,7 @@ class Pilot:
         is_on_time = now - self.next_decision < period / 2
         self.next_decision = (self.next_decision if is_on_time else now) + period
         pose = compose(pose, self._lags.motion_since_odometry(now))
-        aims = guide.aims(np.zeros(1, int), pose[None, :2], goal[None]) if guide else goal[None]
+        aims = guide.aims(FIRST_ROBOT, pose[None, :2], goal[None]) if guide else goal[None]
         ranges = self._scan.moved(self._motion_since_scan(now)).resample(self.settings.beams)
         observations = self.interface.observations.measure(sense(pose[None], aims, ranges[None]))
         ((speed, turn_rate),) = self.interface.actions.commands(self._policy.act(observations)).tolist()

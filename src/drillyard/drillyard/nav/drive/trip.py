@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from drillyard.envs.task import FIRST_ROBOT
 from drillyard.nav.drive.pilot import Command, Hold, Pilot
 from drillyard.nav.settings import NavSettings
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 TRANSFORM_WAIT = 7.0  # s; a latched transform that was missed at discovery can take seconds to come again
 MAX_COORDINATE = 1e9  # m
-ONLY_ROBOT = np.zeros(1, int)
 
 
 class Ending(enum.Enum):
@@ -74,8 +74,8 @@ def load_route_map(settings: NavSettings, frame: str) -> RouteMap | None:
     guide = scenario.guide(1)
     assert guide
     point = scenario.worlds[0].bounds[:1]
-    guide.set_goals(ONLY_ROBOT, point, point)  # both are compiled now, not while the robot moves
-    guide.aims(ONLY_ROBOT, point, point)
+    guide.set_goals(FIRST_ROBOT, point, point)  # both are compiled now, not while the robot moves
+    guide.aims(FIRST_ROBOT, point, point)
     return RouteMap(scenario, frame)
 
 
@@ -179,5 +179,5 @@ class Trip:
         self._goal = goal
         self._is_anchored = True
         self._guide = self._route_map.scenario.guide(1) if self._route_map else None
-        if self._guide and np.isinf(self._guide.set_goals(ONLY_ROBOT, pose[None, :2], goal[None, :2])):
+        if self._guide and np.isinf(self._guide.set_goals(FIRST_ROBOT, pose[None, :2], goal[None, :2])):
             raise GaveUp(Ending.NO_ROUTE, "the map has no route from the robot to the goal")

@@ -1,7 +1,6 @@
 """Feeds a policy nearer goals along the shortest route, where the real one lies rooms away."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
@@ -18,16 +17,6 @@ MAX_TREE_ENTRIES = 100_000_000  # beyond this, the trees that no robot follows a
 NO_TREE = -1
 
 
-class RoadmapArrays(NamedTuple):
-    """What kernels need of a roadmap. They are given it as a plain tuple, which Numba takes far quicker."""
-
-    points: np.ndarray
-    node_at: np.ndarray
-    is_clear: np.ndarray
-    origin: np.ndarray
-    cell: float
-
-
 class Guide:
     """Keeps a shortest-path tree for each robot's goal, so a robot that strays needs no new plan.
 
@@ -38,9 +27,8 @@ class Guide:
         nodes = len(roadmap.points)
         space = roadmap.space
         self._roadmap = roadmap
-        self._arrays = tuple(
-            RoadmapArrays(roadmap.points, roadmap.node_at, roadmap.is_clear, space.origin, space.cell)
-        )
+        # Numba takes a plain tuple far quicker than a named one.
+        self._arrays = (roadmap.points, roadmap.node_at, roadmap.is_clear, space.origin, space.cell)
         self._trees = np.empty((1, nodes), np.int32)
         self._tree_count = 0
         self._tree_of_node = np.full(nodes, NO_TREE)

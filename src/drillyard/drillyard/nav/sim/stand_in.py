@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from drillyard.envs.task import FIRST_ROBOT
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.frames import compose
 from drillyard.nav.robot.lidar import RawScan
@@ -18,7 +19,6 @@ from drillyard.settings import setting, settings
 
 REAL_TIME_TICK = 0.02  # s
 ROUNDING = 1e-9  # s
-ONLY_ROBOT = np.zeros(1, int)
 
 
 @settings
@@ -59,9 +59,8 @@ class StandIn:
         self._ticks = 0
         self._ticks_between_scans = 1 if config.lockstep else max(round(1 / self.lidar.rate / self.tick), 1)
         self._mover_time = 0.0
-        self._delayed: collections.deque[tuple[float, np.ndarray]] = (
-            collections.deque()
-        )  # with when each is due
+        # Commands, each after the time when it is due.
+        self._delayed: collections.deque[tuple[float, np.ndarray]] = collections.deque()
 
     @property
     def time(self) -> float:
@@ -73,7 +72,7 @@ class StandIn:
         episodes["period"] = self.tick
         episodes["delay"] = 0.0
         episodes["wheel_gain"] = 1.0
-        (self.pose,) = self.simulator.place(ONLY_ROBOT, episodes).pose
+        (self.pose,) = self.simulator.place(FIRST_ROBOT, episodes).pose
         self.command = np.zeros(2)
         self._delayed.clear()
         self._ticks += 1
@@ -95,7 +94,7 @@ class StandIn:
         """One tick."""
         while self._delayed and self._delayed[0][0] <= self.time + ROUNDING:
             _, self.command = self._delayed.popleft()
-        (self.pose,) = self.simulator.advance(ONLY_ROBOT, self.command[None]).pose
+        (self.pose,) = self.simulator.advance(FIRST_ROBOT, self.command[None]).pose
         self._ticks += 1
         self._mover_time += self.tick
         self.scan = None if self._ticks % self._ticks_between_scans else self._take_scan()

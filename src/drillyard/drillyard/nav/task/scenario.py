@@ -133,7 +133,6 @@ def load_scenario(settings: NavSettings) -> Scenario:
         return RandomScenario(settings, 0, Purpose.EVALUATION)
     path = Path(settings.world).expanduser() if settings.world else stage_file(settings.stage)
     scenario = Scenario(settings, [read_world(path)])
-    scenario.placements[0].draw(
-        np.random.default_rng(0), 1
-    )  # one with no episodes is refused now, not mid-run
+    # A world with no episodes is refused now, not in mid-run.
+    scenario.placements[0].draw(np.random.default_rng(0), 1)
     return scenario

@@ -36,6 +36,10 @@ class Shapes(NamedTuple):
     first_box: np.ndarray  # (worlds + 1,), likewise
     first_disc: np.ndarray  # (worlds + 1,), likewise
 
+    @property
+    def is_empty(self) -> bool:
+        return not (len(self.boxes) or len(self.discs))
+
     def track(self, disc: int) -> np.ndarray:
         """The (points, 2) of one disc."""
         points = self.tracks[self.first_point[disc] : self.first_point[disc + 1]]

@@ -60,7 +60,7 @@ class World:
 
     def clearance(self, points: np.ndarray) -> np.ndarray:
         """The distance from each of (n, 2) points to the nearest surface that stands still."""
-        if self.grid and not self._fixed_shapes.boxes.size + self._fixed_shapes.discs.size:
+        if self.grid and self._fixed_shapes.is_empty:
             return self.grid.clearance(points)
         viewpoints = np.zeros(len(points), rays.VIEWPOINT)
         viewpoints["x"], viewpoints["y"] = points.T
@@ -119,7 +119,7 @@ def _cast(
         return ranges, clearance
     ranges = grid.cast(viewpoints, beams, reach)
     clearance = grid.clearance(np.column_stack([viewpoints["x"], viewpoints["y"]]))
-    if shapes.boxes.size or shapes.discs.size:
+    if not shapes.is_empty:
         to_shapes, from_shapes = _cast(shapes, None, viewpoints, beams, reach)
         np.minimum(ranges, to_shapes, out=ranges)
         np.minimum(clearance, from_shapes, out=clearance)

@@ -54,9 +54,8 @@ class Joint:
         self.is_endless = is_endless
         self.position = math.nan
         self.arrival = -math.inf
-        self.offset = (
-            math.inf
-        )  # the least time from a stamp to its arrival: the clocks' gap, and any steady lag
+        # The least time from a stamp to its arrival: the clocks' gap, and any steady lag.
+        self.offset = math.inf
         self.delay = 0.0  # by how much the last report took longer than that
         self.track = JointTrack()
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drillyard.arm import Arm
+from drillyard.arm.geometry.frames import ORIGIN, ROTATION
 from drillyard.policy.interface import Interface
 from drillyard.policy.terms import Actions, Observations, Term
 from drillyard.reach.guard import HORIZON, Guard
@@ -30,7 +31,7 @@ class ArmSenses(NamedTuple):
 
     @property
     def tips(self) -> np.ndarray:
-        return self.frames[:, -1, :, 3]
+        return self.frames[:, -1, :, ORIGIN]
 
 
 def plain_terms(arm: Arm) -> tuple[Term, ...]:
@@ -120,7 +121,7 @@ class Viewer:
             joints=joints,
             targets=targets,
             tips=senses.tips,
-            rotations=frames[:, -1, :, :3],
+            rotations=frames[:, -1, :, ROTATION],
             distances=distances,
             reached=distances < self._settings.tolerance,
             observations=np.minimum(np.maximum(observations, -LIMIT), LIMIT),
