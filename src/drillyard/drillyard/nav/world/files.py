@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from drillyard.core.errors import InputError
 from drillyard.core.yaml_files import read_yaml
-from drillyard.nav.world.map_file import map_copies, read_map
+from drillyard.nav.world.map_file import MAX_SIDE, map_copies, read_map
 from drillyard.nav.world.world import World
 from drillyard.nav.world.world_file import WorldFile
 from drillyard.settings import as_dict, build, normal_key
@@ -30,8 +31,18 @@ def read_world(path: Path) -> World:
     if _is_map(content):
         return World(str(path), grid=read_map(path, content))
     described = build(WorldFile, content, source=path)
-    grid = read_map(*_named_map(path, described)) if described.map else None
-    return described.world(str(path), grid)
+    if not described.map:
+        return described.world(str(path), None)
+    grid = read_map(*_named_map(path, described))
+    world = described.world(str(path), grid)
+    side = np.ptp(world.bounds, axis=0).max()
+    # Routes are searched on cells that cover it all. The bounds of a turned map may pass the limit themselves.
+    if side > max(MAX_SIDE, np.ptp(grid.bounds, axis=0).max()):
+        raise InputError(
+            f"{path}: its shapes, start or goals lie far outside its map; "
+            f"together they span {side:.0f} m, and the limit is {MAX_SIDE:g} m"
+        )
+    return world
 
 
 def world_copies(path: Path) -> dict[str, bytes]:

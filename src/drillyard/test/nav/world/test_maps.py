@@ -163,6 +163,12 @@ def test_a_world_that_names_no_map_is_refused(world_of, name, message):
         world_of({"map": name})
 
 
+def test_shapes_far_from_their_map_are_refused(furnished, tmp_path):
+    (tmp_path / "maps/flat.yaml").write_text("{image: flat.pgm, resolution: 0.05, origin: [1000, 1000, 0]}")
+    with pytest.raises(InputError, match=r"far outside its map.*1004 m"):
+        read_world(Path(furnished.settings.world))
+
+
 def test_a_bad_map_is_refused_by_cause(map_of, world_of, two_rooms, tmp_path):
     with pytest.raises(InputError, match="check negate"):
         map_of(two_rooms * 0)
