@@ -123,8 +123,11 @@ class Reaching(Skill[ReachTraining]):
 
     def _starts_well(self, config: TrainingSettings[ReachTraining]) -> bool:
         """Whether the starting policy has little left to learn of this task."""
+        from drillyard.reach.task.arm_files import require_unchanged
+
         try:
             start = load_policy(config.loop.start_from)
+            require_unchanged(start, config.task)
             validate = self.validator(config.task, config.loop.seed, ESTIMATE_EPISODES)
             return validate(start) >= presets.FINE_TUNING_FROM
         except InputError:  # the training reports it; a resumed run has its own copies, and goes by those

@@ -13,6 +13,7 @@ from drillyard.core.files import write_files
 from drillyard.core.yaml_files import read_yaml, write_yaml
 from drillyard.envs.episodes import StreamPosition
 from drillyard.learn.loop import Observer
+from drillyard.reach import presets
 from drillyard.reach.settings import ReachSettings
 from drillyard.reach.skill import SKILL
 from drillyard.reach.task.arm_files import arm_of
@@ -48,6 +49,15 @@ def half_a_run(urdf, folder):
 
     jobs.Job.new(SKILL, BRIEF | {"robot": str(urdf)}, folder).train(stop, [Interrupter()])
     return folder
+
+
+def test_a_policy_of_an_arm_that_was_edited_since_is_not_just_refined(urdf, tmp_path, monkeypatch):
+    monkeypatch.setattr(presets, "FINE_TUNING_FROM", 0)  # any policy scores well enough
+    run = half_a_run(urdf, tmp_path / "run")
+    given = {"task": "workspace", "robot": str(urdf), "start_from": str(run)}
+    refined = SKILL.configure(given).algorithm.actor_waits
+    urdf.write_text(URDF.replace("0 0 0.3", "0 0 0.29"))
+    assert (refined, SKILL.configure(given).algorithm.actor_waits) == (1000, 0)
 
 
 def test_a_run_keeps_its_arm(urdf, tmp_path):
