@@ -18,7 +18,9 @@ class LoopSettings:
     )
     max_episodes: int = setting(0, "It also ends after this episode; 0 is no limit.", ge=0)
     earlier_episodes: int = setting(0, "Episodes that the starting policy has behind it.", ge=0)
-    target: float | None = setting(None, "Stop once validation reaches this score, such as a success rate.")
+    target: float | None = setting(
+        None, "Stop once validation reaches this score: a return, or a success rate above 0 and at most 1."
+    )
     start_from: str = setting("", "A run or model whose policy training starts from.")
     validation_period: int = setting(
         100_000, "Between validations; a target adds checks.", unit="steps", ge=1
