@@ -1,5 +1,7 @@
 """The entry point: gathers the commands and turns failures into one message and an exit status."""
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Any
@@ -38,6 +40,7 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+    atexit.register(gc.freeze)  # or Python searches all of Numba's objects for cycles as it exits
 
 
 main.add_command(train)

@@ -11,7 +11,6 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import yaml
-from PIL import Image
 from pydantic import Field
 
 from drillyard.core.errors import InputError
@@ -116,6 +115,8 @@ def _free_pixels(path: Path, about: MapFile) -> np.ndarray:
 def _read_image(path: Path, resolution: float) -> tuple[np.ndarray, np.ndarray, bool]:
     """Each pixel's shade from 0 to WHITE, which pixels are opaque, and whether the file is a JPEG."""
     data = read_bytes(path, MAX_IMAGE_MEGABYTES)
+    from PIL import Image  # a world of shapes alone does not wait for it
+
     limits = f"the limits are {MAX_CELLS:,} pixels and {MAX_SIDE:g} m a side"
     try:
         with warnings.catch_warnings():
