@@ -9,7 +9,6 @@ from pathlib import Path
 
 from drillyard_msgs.action import PlanMotion
 from drillyard_msgs.srv import LearnMotion
-from rclpy.action import ActionClient
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
@@ -53,9 +52,8 @@ class DmpExample(Node):
         check_reply(answer.reply, PEER)
 
     def _plan(self) -> JointTrajectory:
-        client = ActionClient(self, PlanMotion, "plan_motion")
         goal = PlanMotion.Goal(name=MOTION_NAME, from_demonstrated_start=True)
-        result = self.call_action(client, "plan_motion", goal, PEER, self.config.peer_timeout)
+        result = self.call_action(PlanMotion, "plan_motion", goal, PEER, self.config.peer_timeout)
         if result.code == result.INVALID_GOAL:
             raise InputError(result.reason)
         if result.code != result.PLANNED:

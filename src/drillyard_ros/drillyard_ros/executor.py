@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from drillyard_ros.answers import Outbox
+
 CHORE_PERIOD = 0.05  # s
 
 
@@ -24,12 +26,16 @@ class Executor(SingleThreadedExecutor):
         self._parameter_services = set(node.services)
         self._next_chores = 0.0
         self._does_chores = True
+        self.outbox = Outbox()
+        for service in self._parameter_services:
+            self.outbox.watch(service)
         self.add_node(node)
 
     def spin_once(self, timeout_sec: float | None = None) -> None:
         self._does_chores = time.monotonic() >= self._next_chores
         if Executor.between_callbacks:
             Executor.between_callbacks()
+        self.outbox.resend()
         super().spin_once(timeout_sec)
         if Executor.between_callbacks:
             Executor.between_callbacks()

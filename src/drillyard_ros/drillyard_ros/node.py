@@ -12,10 +12,12 @@ from rclpy.action import ActionClient
 from rclpy.client import Client
 from rclpy.clock import Clock, ClockType
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.service import Service
 from rclpy.task import Future
 
 from drillyard.core.errors import InputError, JobError
 from drillyard.settings import as_dict, build, describe, normal_key, unknown
+from drillyard_ros.answers import Handshake
 from drillyard_ros.executor import Executor
 from drillyard_ros.servers import Servers
 
@@ -74,6 +76,12 @@ class Node(rclpy.node.Node):
 
     def close(self) -> None:
         self.destroy_node()
+
+    def create_service(self, *arguments: Any, **options: Any) -> Service:
+        service = super().create_service(*arguments, **options)
+        if hasattr(self, "spinner"):  # rclpy makes the parameter services before there is one
+            self.spinner.outbox.watch(service)
+        return service
 
     def helper(self, suffix: str) -> "Node":
         """A second node, whose callbacks can be served while one of this node's waits for them."""
@@ -161,11 +169,13 @@ class Node(rclpy.node.Node):
             if time.monotonic() > deadline:
                 raise PeerError(f"waited {timeout:g} s in vain for {peer} to answer {service}")
 
-    def call_action(self, client: ActionClient, action: str, goal: Any, peer: str, timeout: float) -> Any:
+    def call_action(self, kind: Any, action: str, goal: Any, peer: str, timeout: float) -> Any:
         """The same for an action: its result. The goal must be one that does no harm if it is sent twice."""
+        client = ActionClient(self, kind, action)
         service = f"{action}/_action/send_goal"
         is_offered = client.server_is_ready
         self.wait_for(f"{peer} to offer {action}", is_offered, timeout)
+        self.await_discovery(kind, action, timeout)
         while True:
             self._servers_of(service).have_changed()
             answer = client.send_goal_async(goal)
@@ -176,6 +186,14 @@ class Node(rclpy.node.Node):
             answer = answer.result().get_result_async()
             if self._await_answer(answer, service, is_offered, peer, timeout):
                 return answer.result().result
+
+    def await_discovery(self, kind: Any, action: str, timeout: float) -> None:
+        """Wait until the action's server can answer the clients that this node has for it."""
+        handshake = Handshake(self, kind, action)
+        try:
+            self.wait_for(f"an answer from {action}", handshake.is_answered, timeout)
+        finally:
+            self.destroy_client(handshake.client)
 
     def stand_in_for_robot(self, topic: str) -> None:
         """A simulator calls this with a sensor's topic, and ends as soon as another node publishes it too.

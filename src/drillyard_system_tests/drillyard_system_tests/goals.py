@@ -1,15 +1,13 @@
 """An action client for the checks."""
 
-import time
 from typing import Any
 
 from rclpy.action import ActionClient
 from rclpy.qos import QoSProfile
 
-from drillyard_system_tests.system import Probe
+from drillyard_system_tests.system import TIMEOUT, Probe
 
 FEEDBACK_DEPTH = 1000  # messages; none may be dropped
-ASKING_PERIOD = 0.2  # s
 
 
 class Asker:
@@ -24,7 +22,7 @@ class Asker:
         self.feedback: list = []
         self.status = 0
         probe.until(f"the action {name}", self._client.server_is_ready)
-        _wait_until_discovered(probe, kind, name)
+        probe.await_discovery(kind, name, TIMEOUT)
 
     def send(self, **fields: Any) -> Any:
         """The accepted goal's handle."""
@@ -52,24 +50,3 @@ class Asker:
         self._probe.until("feedback", lambda: self.feedback)
         handle.cancel_goal_async()
         return self.result_of(handle)
-
-
-def _wait_until_discovered(probe: Probe, kind: Any, action: str) -> None:
-    """A server drops its answers until it has discovered us in turn, and a goal must not be sent twice.
-
-    So ask for the result of a goal that does not exist, until that is answered. DDS announces a node's readers in
-    order, so the server then knows the action client's too, which were made before.
-    """
-    service = kind.Impl.GetResultService
-    client = probe.create_client(service, f"{action}/_action/get_result")
-    answers = []
-    next_request = 0.0
-
-    def is_answered() -> bool:
-        nonlocal next_request
-        if time.monotonic() >= next_request:
-            answers.append(client.call_async(service.Request()))
-            next_request = time.monotonic() + ASKING_PERIOD
-        return any(answer.done() for answer in answers)
-
-    probe.until(f"an answer from {action}", is_answered)

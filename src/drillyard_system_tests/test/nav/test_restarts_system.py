@@ -4,7 +4,6 @@ import sys
 
 import pytest
 from drillyard_msgs.action import TurnValve
-from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 
 from drillyard_ros.node import PeerError
@@ -58,8 +57,7 @@ def call_service(probe):
 
 
 def call_action(probe):
-    client = ActionClient(probe, TurnValve, "pursue")
-    return probe.call_action(client, "pursue", TurnValve.Goal(), "server", TIMEOUT).reason
+    return probe.call_action(TurnValve, "pursue", TurnValve.Goal(), "server", TIMEOUT).reason
 
 
 @pytest.mark.parametrize("call", [call_service, call_action])
