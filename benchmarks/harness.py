@@ -68,6 +68,13 @@ def call(function: Callable, *arguments: Any, peer: bool = False, **options: Any
     return command([python, "-m", __spec__.name, module, function.__name__, json.dumps(arguments)], **options)
 
 
+def test_data() -> Path:
+    """The folder of other people's files."""
+    if "DRILLYARD_TEST_DATA" not in os.environ:
+        sys.exit("This benchmark reads other people's files; name their folder in DRILLYARD_TEST_DATA.")
+    return Path(os.environ["DRILLYARD_TEST_DATA"]).resolve()
+
+
 def seconds_each(function: Callable[[], object], duration: float = 1.0) -> float:
     """The mean time of a call, after one that warms it up."""
     function()

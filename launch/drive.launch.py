@@ -13,7 +13,7 @@ from launch import Action, LaunchDescription
 
 ARGUMENTS = {
     "model_file": Argument(
-        "The run or model: a path, or a name in saved_model. By default the shipped policy."
+        "The run or model: a path, or a name in saved_model. By default the robot's shipped pilot."
     ),
     "world": Argument("The Nav2 map to plan routes on. It needs a localiser that publishes map to odom."),
     "sim": Argument("embedded or gazebo, to rehearse on a simulated robot."),
@@ -26,7 +26,9 @@ ARGUMENTS = {
 def nodes(launch: Launch) -> list[Action]:
     driver = launch.text("model_file", "world", "robot") | launch.vectors("lidar_mount")
     if not launch["sim"]:
-        return [launch.node("turtlebot3_dqn", "dqn_drive", driver)]
+        # A robot's own computer has no Qt, so here the dashboard opens only on request.
+        windows = [] if launch["windows"] == "auto" else launch.dashboard(actions=0)
+        return [launch.node("turtlebot3_dqn", "dqn_drive", driver), *windows]
 
     if launch["world"].lower() == "random":  # a room to rehearse in, of which there is no map
         del driver["world"]

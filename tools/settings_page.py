@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from drillyard.dmp.settings import PlanSettings
-from drillyard.nav.drive.pilot import SafetySettings
+from drillyard.nav.drive.status import SafetySettings
 from drillyard.settings import Description, as_dict, describe
 from drillyard.skills import SKILLS, Skill, find_skill
 

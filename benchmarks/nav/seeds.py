@@ -1,13 +1,10 @@
-"""How well navigation is learned: five seeds on each stage, the manual's preset, and the shipped policy."""
+"""How well navigation is learned: five seeds on each stage, and the manual's preset."""
 
 import os
 import statistics
-import tempfile
 from pathlib import Path
 
-from benchmarks import inputs
 from benchmarks.harness import drillyard, show
-from drillyard.nav.drive.pilot import GENERAL_POLICY
 
 STAGES, SEEDS = (1, 2, 3, 4), range(5)
 
@@ -54,26 +51,6 @@ def manual_runs() -> None:
     show("The manual's preset, 1,000 episodes, seed 0", ["Stage", "Success", "Steps", "Seconds"], rows)
 
 
-def shipped_policy() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        worlds = {f"Stage {n}": ["--stage", n] for n in STAGES}
-        worlds |= {f"Flat {seed}": ["--world", inputs.flat_map(Path(folder), 10, seed)] for seed in range(3)}
-        scores = [
-            percent(drillyard("eval", GENERAL_POLICY, *words, "--json").result) for words in worlds.values()
-        ]
-    show("The shipped policy", list(worlds), [scores])
-    # Its settings were chosen with the rooms of the first few seeds in view.
-    options = ("--episodes", 400, "--json")
-    unseen = [
-        drillyard("eval", GENERAL_POLICY, "--seed", seed, *options).result for seed in range(1000, 1020)
-    ]
-    outcomes = ("success_rate", "collision_rate", "time_limit_rate")
-    means = [statistics.mean(scores[name] for scores in unseen) for name in outcomes]
-    means.append(statistics.mean(scores["baseline"]["success_rate"] for scores in unseen))
-    show("In 400 random rooms", [*outcomes, "reactive"], [[f"{mean:.1%}" for mean in means]])
-
-
 def main() -> None:
     default_runs()
-    shipped_policy()
     manual_runs()

@@ -9,6 +9,7 @@ __version__ = "0.2.0"
 # Imported on first use, so that a robot that only runs a policy needs NumPy alone.
 _FUNCTIONS = {
     "load_policy": "drillyard.policy.files",
+    "load_pilot": "drillyard.nav.drive.loading",
     "train": "drillyard.jobs",
     "evaluate": "drillyard.jobs",
 }
@@ -21,6 +22,11 @@ with contextlib.suppress(ImportError):
         "drillyard/Nav-v0",
         "drillyard.nav.task.env:NavEnv",
         vector_entry_point="drillyard.nav.task.env:make_vector_env",
+    )
+    register(
+        "drillyard/Pilot-v0",
+        "drillyard.nav.pilot.env:PilotEnv",
+        vector_entry_point="drillyard.nav.pilot.env:make_vector_env",
     )
     register("drillyard/Valve-v0", "drillyard.valve.env:ValveEnv")
     register(

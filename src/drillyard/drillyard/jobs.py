@@ -21,7 +21,7 @@ from drillyard.learn.composed import TrainingSettings
 from drillyard.learn.learner import Learner, Problem
 from drillyard.learn.loop import Observer, Training
 from drillyard.learn.validation import Validation
-from drillyard.policy.files import POLICY_FILE, load_policy, policy_arrays
+from drillyard.policy.files import POLICY_FILE, load_policy, policy_arrays, shipped_or_own
 from drillyard.policy.policy import Policy
 from drillyard.runs.folder import RUN_FILE, Run, claim_folder, latest_folder, require_unused
 from drillyard.runs.migrations import migrated_settings
@@ -164,7 +164,7 @@ def train(skill: str, out: str | os.PathLike | None = None, resume: bool = False
 
 def open_policy(path: str | os.PathLike, given: Mapping[str, Any]) -> OpenedPolicy:
     """A run's or model's policy, its skill, and the settings that it was trained with under those `given`."""
-    policy = _with_kept_files(Path(path).expanduser())
+    policy = _with_kept_files(shipped_or_own(path))
     skill = find_skill(policy.about.get("skill", "nav"))
     skill.refuse_conflicts(given)
     stored = migrated_settings(skill.name, policy.about.get("settings", {}))
@@ -175,7 +175,7 @@ def export(run_or_model: Path, file: Path) -> None:
     """Save a policy as a Keras file that says what it is for."""
     from drillyard.learn.deep.export import write_keras_file
 
-    write_keras_file(_with_kept_files(run_or_model.expanduser().absolute()), file)
+    write_keras_file(_with_kept_files(shipped_or_own(run_or_model).absolute()), file)
 
 
 def evaluate(

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 SKILLS = {
     "nav": "drillyard.nav.skill",
+    "pilot": "drillyard.nav.pilot.skill",
     "valve": "drillyard.valve.skill",
     "reach": "drillyard.reach.skill",
 }
@@ -50,6 +51,7 @@ class Skill(abc.ABC, Generic[TaskSettings]):
     name: ClassVar[str]
     settings: type[TaskSettings]  # the task's; an algorithm's and the loop's are added to them
     spaces: ClassVar[Spaces]
+    other_spaces: ClassVar[tuple[Spaces, ...]] = ()  # those that a setting gives it instead
     algorithm: ClassVar[str]  # by default; any other that takes these spaces can be chosen
     score: ClassVar[Score] = SUCCESS_RATE
     train_options: ClassVar[tuple[str, ...]] = ()  # the settings that have an option of their own
@@ -59,7 +61,7 @@ class Skill(abc.ABC, Generic[TaskSettings]):
 
     @functools.cached_property
     def schema(self) -> TrainingSchema[TaskSettings]:
-        return TrainingSchema(self.settings, self.spaces, self.algorithm, self.score)
+        return TrainingSchema(self.settings, (self.spaces, *self.other_spaces), self.algorithm, self.score)
 
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
         """Defaults that follow from the user's choices, such as `chosen("preset")`."""

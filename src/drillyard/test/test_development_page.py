@@ -14,11 +14,11 @@ import drillyard
 
 LIBRARY = Path(drillyard.__file__).resolve().parent
 PAGE = (Path(__file__).resolve().parents[3] / "docs/development.md").read_text()
+MANUAL_POLICY = Path(__file__).with_name("manual_policy.npz")
 USES = """
-import json, drillyard
+import json, sys, drillyard
 from pathlib import Path
 from drillyard.core.errors import InputError
-from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.reports.report import write_report
 
 found = {"slider": drillyard.train("slider", "slider", algo="boltzmann", temperature=0.02, target=-2.6)}
@@ -27,7 +27,7 @@ drillyard.train("nav", "nav", stage=1, steps=1, validation_episodes=1, max_steps
 policy = drillyard.load_policy("nav")
 found["nav"] = [policy.interface.observations.names[-1], policy.input_size]
 try:
-    drillyard.evaluate(GENERAL_POLICY, 1)
+    drillyard.evaluate(sys.argv[1], 1)
 except InputError as error:
     found["refusal"] = str(error)
 print(json.dumps(found))
@@ -52,7 +52,9 @@ def apply_examples(library):
 def test_a_term_an_algorithm_and_a_skill_are_added_as_the_page_says(tmp_path):
     apply_examples(shutil.copytree(LIBRARY, tmp_path / "library/drillyard"))
     env = os.environ | {"PYTHONPATH": str(tmp_path / "library")}
-    found = json.loads(subprocess.check_output([sys.executable, "-c", USES], cwd=tmp_path, env=env))
+    found = json.loads(
+        subprocess.check_output([sys.executable, "-c", USES, MANUAL_POLICY], cwd=tmp_path, env=env)
+    )
 
     # Standing still earns -10, and the best policy about -1.8.
     assert found["slider"]["validation_return"] >= -2.6 and found["slider"]["training_steps"] < 30_000

@@ -8,7 +8,7 @@ from launch import Action, LaunchDescription
 DEFAULT_STAGE = 4
 
 GUI = {"gui": Argument("With sim:=gazebo, open Gazebo's window.", "false")}
-ROBOT = {"robot": Argument("burger or waffle.")}
+ROBOT = {"robot": Argument("burger, waffle, jackal, or a robot file.")}
 WORLD = {
     "stage": Argument("The built-in world, 1 to 4. By default 4, or the one that a tested run trained in."),
     "world": Argument("In place of a stage: a world file, a Nav2 map, or random."),

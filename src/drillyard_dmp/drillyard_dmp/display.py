@@ -15,7 +15,7 @@ from drillyard.dmp.primitive.trajectory import thinned
 from drillyard.dmp.scene import PlanningScene
 from drillyard.dmp.serving.rest import RestWatch
 from drillyard_ros.display.arms import arm_markers
-from drillyard_ros.display.feed import CurvePublisher
+from drillyard_ros.display.curves import CurvePublisher
 from drillyard_ros.display.markers import MarkerScene, many, shape
 from drillyard_ros.node import Node
 

@@ -1,4 +1,4 @@
-"""The markers of `arena` and `markers`, and the grid of `map`, seen along one axis."""
+"""The markers of `arena`, `markers` and `pilot_markers`, and the grid of `map`, seen along one axis."""
 
 from functools import partial
 
@@ -57,10 +57,10 @@ class ScenePanel:
         self.widget = pg.PlotWidget()
         self.widget.setAspectLocked()
         self._map = pg.ImageItem()
-        self.pictures = {"arena": Picture(), "markers": Picture()}
+        self.pictures = {topic: Picture() for topic in ("arena", "markers", "pilot_markers")}
         for item in (self._map, *self.pictures.values()):
             self.widget.addItem(item)
-        for topic, kind in (("map", OccupancyGrid), ("arena", MarkerArray), ("markers", MarkerArray)):
+        for topic, kind in ({"map": OccupancyGrid} | dict.fromkeys(self.pictures, MarkerArray)).items():
             node.create_subscription(kind, topic, partial(self._note, topic), LATCHED)
 
     def redraw(self) -> None:

@@ -178,14 +178,7 @@ class Transforms:
             history.add(seconds_of(entry.header.stamp), pose)
 
 
-def planar(matrix: np.ndarray) -> np.ndarray:
-    """x and y in metres and yaw in radians (3,), of a pose (4, 4)."""
-    x, y = matrix[:2, 3]
-    heading_x, heading_y = matrix[:2, 0]
-    return np.array([x, y, np.arctan2(heading_y, heading_x)])
-
-
 def spatial(pose: np.ndarray) -> np.ndarray:
-    """The inverse of `planar`."""
+    """The (4, 4) pose of x, y and yaw."""
     x, y, yaw = pose
     return RigidPose(position=(x, y, 0), quaternion=(0, 0, math.sin(yaw / 2), math.cos(yaw / 2))).matrix()

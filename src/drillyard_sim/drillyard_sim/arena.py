@@ -7,7 +7,7 @@ import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from visualization_msgs.msg import Marker
 
-from drillyard.nav.settings import NavSettings
+from drillyard.nav.settings import SceneSettings
 from drillyard.nav.sim import canvas
 from drillyard.nav.sim.protocol import WorldSimulator
 from drillyard.nav.world.grid import Grid
@@ -22,7 +22,6 @@ TRAIL_COLOR = "#7fb0dc"
 GOAL_COLOR = canvas.GOAL + "90"  # half transparent
 # Metres.
 HEIGHT = 0.3
-ROBOT_HEIGHT = 0.15
 FLAT = 0.01
 LINE_WIDTH = 0.025
 RETURN_SIZE = 0.045
@@ -45,7 +44,7 @@ class Arena:
         if moved >= TRAIL_STEP:
             self._trail.append((x, y))
 
-    def show(self, simulator: WorldSimulator, settings: NavSettings) -> None:
+    def show(self, simulator: WorldSimulator, settings: SceneSettings) -> None:
         """The first robot, if anybody watches and it is time to."""
         self._scene.show_if_due(lambda: self._moving(simulator, settings))
 
@@ -59,24 +58,22 @@ class Arena:
         if world.grid:
             self._map.publish(_occupancy_grid(world.grid))
 
-    def _moving(self, simulator: WorldSimulator, settings: NavSettings) -> list[Marker]:
+    def _moving(self, simulator: WorldSimulator, settings: SceneSettings) -> list[Marker]:
         glimpse = simulator.look(0)
         world = simulator.worlds[glimpse.episode["world"]]
         self.show_world(world)
         robot = settings.robot_model
-        x, y, yaw = glimpse.pose
-        radius = canvas.BODY_SHARE * robot.collision_radius
+        x, y, _ = glimpse.pose
+        outline, heading = canvas.robot_lines(robot, glimpse.pose)
         (centers,) = world.mover_centers(np.array([glimpse.clock]))
         movers = zip(centers, world.movers, strict=True)
         return [
             _disc(glimpse.episode["goal"], settings.goal_radius, GOAL_COLOR, FLAT),
             *(_disc(center, mover.radius, canvas.MOVER) for center, mover in movers),
             many(Marker.LINE_STRIP, [*(self._trail or [(x, y)]), (x, y)], LINE_WIDTH, TRAIL_COLOR),
-            many(Marker.POINTS, canvas.scan_points(glimpse, robot.lidar), RETURN_SIZE, canvas.SCAN),
-            _disc((x, y), radius, canvas.ROBOT, ROBOT_HEIGHT),
-            shape(
-                Marker.ARROW, (x, y, ROBOT_HEIGHT + FLAT), (radius, LINE_WIDTH, LINE_WIDTH), "#ffffff", yaw
-            ),
+            many(Marker.POINTS, canvas.scan_points(glimpse), RETURN_SIZE, canvas.SCAN),
+            many(Marker.LINE_STRIP, outline, LINE_WIDTH, canvas.ROBOT),
+            many(Marker.LINE_STRIP, heading, LINE_WIDTH, canvas.ROBOT),
         ]
 
 

@@ -1,4 +1,4 @@
-"""The simulator node: one robot, embedded or in Gazebo, as a TurtleBot3."""
+"""The simulator node: one robot, embedded or in Gazebo, with a TurtleBot3's topics."""
 
 import time
 from pathlib import Path
@@ -18,6 +18,7 @@ from drillyard_ros.node import POLL, Node
 from drillyard_sim.arena import Arena
 from drillyard_sim.topics import RobotTopics
 
+LONGEST_PERIOD = 0.5  # s
 REPEAT_PERIOD = 0.2  # s; an idle lockstep robot repeats its readings, for whoever joins late
 
 
@@ -37,7 +38,8 @@ class SimulatorNode(Node):
         task, own = self.given(NavSettings, SimulatorSettings)
         require_one_world(task)
         self.stand_in_for_robot("scan")
-        self.task = self.declare(build(NavSettings, task))
+        robot = build(NavSettings, task).robot_model
+        self.task = self.declare(build(NavSettings, {"period": min(robot.period, LONGEST_PERIOD)}, task))
         self.config = self.declare(build(SimulatorSettings, own))
         scenario = shared_scenario(self.task)
         (self._episode,) = training_episodes(scenario, seed=0).take(1)

@@ -11,6 +11,8 @@ WHEEL_SEPARATION = 0.16  # m
 MAX_WHEEL_SPEED = 0.2097  # m/s; a motor refuses a higher goal, and keeps its last one
 ACCELERATION = 1.0  # m/s²
 BODY_X = -0.032  # m, the middle of the body from the axle
+HALF_LENGTH = 0.07  # m
+HALF_WIDTH = 0.089  # m, with the wheels
 STEP = 0.01  # s
 ODOMETRY_PERIOD = 0.05  # s
 
@@ -124,12 +126,23 @@ class RealBurger:
         self.pose = self.pose + STEP * rates
 
     def _clearance(self) -> float:
-        """From the middle of the body to the nearest surface."""
-        body = self.place_of(BODY_X, 0)
+        """From the body's outline to the nearest surface."""
+        corners = np.array(
+            [self.place_of(BODY_X + x * HALF_LENGTH, y * HALF_WIDTH) for x in (-1, 1) for y in (-1, 1)]
+        )
         low_x, low_y, high_x, high_y = self.room
-        to_walls = [body.real - low_x, high_x - body.real, body.imag - low_y, high_y - body.imag]
-        to_posts = [abs(complex(x, y) - body) - radius for x, y, radius in self.posts]
-        return min(to_walls + to_posts)
+        gaps = [
+            *(corners.real - low_x),
+            *(high_x - corners.real),
+            *(corners.imag - low_y),
+            *(high_y - corners.imag),
+        ]
+        for x, y, radius in self.posts:
+            post = (complex(x, y) - self.place_of(BODY_X, 0)) * np.exp(-1j * self.pose[2])
+            gaps.append(
+                math.hypot(max(abs(post.real) - HALF_LENGTH, 0), max(abs(post.imag) - HALF_WIDTH, 0)) - radius
+            )
+        return min(gaps)
 
     def _scan(self) -> np.ndarray:
         """Noisy ranges, shape (360,). As an LDS-01 does, it gives 0 for whatever it cannot read."""

@@ -1,22 +1,29 @@
-"""`dqn_drive`: a policy drives a real robot to goals from RViz or an action."""
+"""`dqn_drive`: a pilot drives a real robot to goals from RViz or an action."""
 
 import time
 
 import numpy as np
 from drillyard_msgs.action import DriveTo
+from geometry_msgs.msg import Quaternion
 from rclpy.action import ActionClient
 from rclpy.clock import Clock, ClockType
 from std_msgs.msg import String
 
-from drillyard.nav.drive.pilot import GENERAL_POLICY, Pilot, SafetySettings, driving_settings
-from drillyard.nav.drive.trip import GaveUp, Trip, load_route_map
+from drillyard.nav.drive.loading import make_pilot, shipped_pilot_for
+from drillyard.nav.drive.status import Command, SafetySettings
+from drillyard.nav.robot.frames import planar
 from drillyard.nav.settings import NavSettings
-from drillyard.policy.files import load_policy
+from drillyard.nav.trips.trip import GaveUp, Trip
+from drillyard.nav.trips.watch import Watch
+from drillyard.policy.files import SHIPPED, load_policy
+from drillyard.policy.policy import Policy
 from drillyard.settings import build, setting, settings
 from drillyard_ros.actions import Goal, GoalEnded, Goals
+from drillyard_ros.messages import yaw_of
 from drillyard_ros.node import LATCHED, Node
 from turtlebot3_dqn.models import ModelSettings
 from turtlebot3_dqn.robot.goal_clicks import GoalClicks
+from turtlebot3_dqn.robot.pilot_display import PilotDisplay
 from turtlebot3_dqn.robot.topics_link import TopicsLink
 
 Result = DriveTo.Result
@@ -26,10 +33,22 @@ ZEROS_AFTER_A_GOAL = 5  # one could be lost on a wireless link; then we fall sil
 
 @settings
 class DriveSettings(ModelSettings):
+    robot: str = setting(
+        "", "burger, waffle, jackal or a robot file; by default the model's, or else the Burger."
+    )
+    world: str = setting("", "A Nav2 map or a world file to plan routes on.")
+    use_heading: bool = setting(True, "Turn to a goal's orientation. One of all zeros gives no heading.")
     map_frame: str = setting("map", "The frame of the map that `world` names.")
     lidar_mount: tuple[float, float, float] | None = setting(
         None, "The lidar's x, y and yaw in the odometry's child frame, if tf does not give them."
     )
+
+    def load_policy(self) -> Policy:
+        """By default the shipped pilot of the robot."""
+        if not self.model_file:
+            return load_policy(SHIPPED[shipped_pilot_for(self.robot or "burger")])
+        is_shipped = self.model_file.lower() in SHIPPED and not (self.folder / self.model_file).exists()
+        return load_policy(self.model_file if is_shipped else self.find_model())
 
 
 class Driver(Node):
@@ -37,14 +56,18 @@ class Driver(Node):
 
     def __init__(self) -> None:
         super().__init__("dqn_drive")
-        task, safety, own = self.given(NavSettings, SafetySettings, DriveSettings)
+        own, safety, task = self.given(DriveSettings, SafetySettings, NavSettings)
         config = self.declare(build(DriveSettings, own))
-        safety_settings = self.declare(build(SafetySettings, safety))
-        policy = load_policy(config.find_model() if config.model_file else GENERAL_POLICY)
-        task_settings = self.declare(driving_settings(policy, task, is_shipped=not config.model_file))
-        self._route_map = load_route_map(task_settings, config.map_frame)
-        self._pilot = Pilot(policy, task_settings, safety_settings)
-        self._link = TopicsLink(self, self._pilot, config.lidar_mount)
+        if config.robot:
+            task["robot"] = config.robot
+        pilot = make_pilot(
+            config.load_policy(), task, config.world, self.declare(build(SafetySettings, safety))
+        )
+        self._config = config
+        self._tick = min(TICK, pilot.period / 2)
+        self._watch = Watch(pilot)
+        self._display = PilotDisplay(self, pilot)
+        self._link = TopicsLink(self, self._watch, config.lidar_mount)
         self._velocity = self._link.velocity
         self._zeros_left = 0
         self._status = ""
@@ -60,7 +83,7 @@ class Driver(Node):
         self._goals.serve(self._pursue)
 
     def halt(self) -> None:
-        self._pilot.stand(time.monotonic())
+        self._watch.stand(time.monotonic())
         self._velocity.halt()
         # After a suspension, a robot that set off again by itself would take its owner by surprise.
         self._interruption = GoalEnded(Result.NODE_FAULT, "the driver was suspended")
@@ -91,17 +114,19 @@ class Driver(Node):
             raise
         finally:
             self._velocity.send(0.0, 0.0)
-            self._pilot.stand(time.monotonic())
+            self._watch.stand(time.monotonic())
             self._zeros_left = ZEROS_AFTER_A_GOAL
             self._status = ""
             self._say(f"Stopped: {reason}.")
 
     def _drive(self, goal: Goal) -> None:
-        """Until arrival, send the trip's command at each scan and each tick, and when the policy is due."""
+        """Until arrival, send the trip's command at each scan and each tick."""
         frame = goal.request.goal.header.frame_id
         position = goal.request.goal.pose.position
         point = np.array([position.x, position.y, position.z])
-        trip = Trip(self._pilot, self._link, point, frame, time.monotonic(), self._route_map)
+        yaw = self._heading_of(goal.request.goal.pose.orientation)
+        map_frame = self._config.map_frame if self._config.world else ""
+        trip = Trip(self._watch, self._link, point, yaw, frame, time.monotonic(), map_frame)
         scans = -1
         next_tick = 0.0
         while True:
@@ -110,14 +135,31 @@ class Driver(Node):
             has_new_scan = scans != self._link.scans
             if has_new_scan or now >= next_tick:
                 scans = self._link.scans
-                self._velocity.send(*trip.command(now))
+                command = trip.command(now)
+                self._velocity.send(*command)
                 self._say(trip.status)
+                self._show(trip, command, now)
                 if trip.has_arrived:
                     return
-                next_tick = now + TICK if trip.stopped_for else min(now + TICK, self._pilot.next_decision)
+                next_tick = now + self._tick
                 if has_new_scan or trip.stopped_for:
                     goal.report(distance=trip.distance, stopped_for=trip.stopped_for)
             self.spinner.spin_once(max(next_tick - time.monotonic(), 0))
+
+    def _heading_of(self, orientation: Quaternion) -> float | None:
+        is_given = any((orientation.x, orientation.y, orientation.z, orientation.w))
+        return yaw_of(orientation) if is_given and self._config.use_heading else None
+
+    def _show(self, trip: Trip, command: Command, now: float) -> None:
+        """In the map's frame if there is one, since the dashboard draws that."""
+        self._display.note_command(command, now)
+        if trip.pose is None:
+            return
+        in_map = self._link.frame_in(trip.frame, seen_from=self._config.map_frame)
+        if in_map is None:
+            self._display.show(trip.pose, np.zeros(3), trip.frame, trip.status)
+        else:
+            self._display.show(trip.pose, planar(in_map), self._config.map_frame, trip.status)
 
     def _check(self, goal: Goal) -> None:
         """Raise if anything but the trip itself ends the goal."""

@@ -34,13 +34,16 @@ def _help_by_setting() -> dict[str, str]:
 
 @click.command("eval", cls=_WithSkillOptions)
 @click.argument("run_or_model", type=PATH)
-@click.option("--episodes", type=int, metavar="N", help="How many.  [default: 1000 for nav, 100 in Gazebo]")
+@click.option(
+    "--episodes", type=int, metavar="N", help="How many.  [default: 1000; a pilot 200; fewer in Gazebo]"
+)
 @click.option("--seed", type=int, default=0, metavar="N", help="Another seed gives other episodes.")
 @json_option
 def evaluate(run_or_model: Path, episodes: int | None, seed: int, as_json: bool, **options: Any) -> None:
     """Score a policy on episodes that training never used.
 
-    It is tried on its own task, or on stage 4 if its file names none, unless options say otherwise.
+    burger, waffle and jackal name the shipped pilots. A policy is tried on its own task,
+    or on stage 4 if its file names none, unless options say otherwise.
     """
     from drillyard import jobs
     from drillyard.skills import find_skill

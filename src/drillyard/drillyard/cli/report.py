@@ -11,10 +11,13 @@ from drillyard.core.errors import InputError
 @click.command()
 @click.argument("runs", nargs=-1, required=True, type=PATH, metavar="RUN...")
 @click.option(
-    "--out", type=PATH, metavar="DIR", help="Where to write.  [default: the run, or beside several]"
+    "--out", type=PATH, metavar="DIR", help="Where to write.  [default: the run, beside several, or here]"
 )
 def report(runs: tuple[Path, ...], out: Path | None) -> None:
-    """Draw learning curves, what each policy does, and an animation."""
+    """Draw learning curves, what each policy does, and an animation.
+
+    A RUN may also be a model file or a shipped pilot's name, which have no curves.
+    """
     from drillyard.reports.report import write_report
 
     for path in write_report(runs, out):

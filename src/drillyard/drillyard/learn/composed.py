@@ -1,7 +1,7 @@
 """A training's settings are a task's, an algorithm's and the loop's. Users give them as one flat set of keys."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from drillyard.core.errors import InputError
@@ -34,13 +34,13 @@ class TrainingSchema(Generic[TaskSettings]):
     """The keys of one skill's trainings, and the part that each belongs to."""
 
     def __init__(
-        self, task: type[TaskSettings], spaces: Spaces, default_algorithm: str, score: Score
+        self, task: type[TaskSettings], spaces: Sequence[Spaces], default_algorithm: str, score: Score
     ) -> None:
         self._task = task
         self._spaces = spaces
         self._default_algorithm = default_algorithm
         self._score = score
-        self.algorithms = {name: kind for name, kind in ALGORITHMS.items() if spaces in kind.takes}
+        self.algorithms = {name: kind for name, kind in ALGORITHMS.items() if set(spaces) & set(kind.takes)}
         self._classes = [task, *(kind.settings for kind in self.algorithms.values()), LoopSettings]
 
     def describe(self) -> dict[str, Description]:
@@ -72,7 +72,7 @@ class TrainingSchema(Generic[TaskSettings]):
             raise unknown("algo", name, self.algorithms)
         taken = ", or ".join(map(str, ALGORITHMS[name].takes))
         raise InputError(
-            f"algo: {name} takes {taken}, but this task has {self._spaces}; "
+            f"algo: {name} takes {taken}, but this task has {', or '.join(map(str, self._spaces))}; "
             f"the choices are {', '.join(self.algorithms)}"
         )
 

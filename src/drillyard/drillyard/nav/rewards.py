@@ -2,7 +2,7 @@
 
 import importlib
 import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,11 @@ class Step(NamedTuple):
     reached: np.ndarray
     collided: np.ndarray
     timed_out: np.ndarray
+    # Only for a pilot:
+    stopped: np.ndarray | None = None  # by the stop rule
+    mover_distance: np.ndarray | None = None  # m from the axle's middle
+    command: np.ndarray | None = None  # (n, 2): the speed and the turn rate, as shares of the top ones
+    command_change: np.ndarray | None = None  # (n, 2): as shares of the most that one period allows
 
 
 Reward = Callable[[Step], np.ndarray]
@@ -81,13 +86,13 @@ def wary(step: Step) -> np.ndarray:
 REWARDS: dict[str, Reward] = {"progress": progress, "wary": wary, "manual": manual}
 
 
-def find_reward(name: str) -> Reward:
+def find_reward(name: str, built_in: Mapping[str, Reward] = REWARDS) -> Reward:
     """A built-in reward, or a user's as `FILE.py:NAME` or `MODULE:NAME`, whose code this runs."""
     place, colon, function = name.rpartition(":")
     if not colon:
-        if name not in REWARDS:
-            raise unknown("reward", name, REWARDS)
-        return REWARDS[name]
+        if name not in built_in:
+            raise unknown("reward", name, built_in)
+        return built_in[name]
     try:
         if place.endswith(".py"):
             names = runpy.run_path(str(Path(place).expanduser()))
@@ -109,7 +114,7 @@ def checked(reward: Reward) -> Reward:
             rewards = np.asarray(reward(step), float)
         except Exception as error:
             raise InputError(f"reward {name} failed: {type(error).__name__}: {error}") from error
-        if rewards.shape != step.action.shape:
+        if rewards.shape != step.reached.shape:
             raise InputError(f"reward {name} must return one number a robot, got shape {rewards.shape}")
         if not np.isfinite(rewards).all():
             raise InputError(f"reward {name} returned a value that is not finite")

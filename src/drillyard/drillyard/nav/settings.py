@@ -1,5 +1,6 @@
 """The settings of the navigation task."""
 
+import functools
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -8,40 +9,66 @@ from pydantic import AfterValidator
 from drillyard.core.errors import InputError
 from drillyard.core.memory import MAX_ROBOTS
 from drillyard.nav.robot.beams import MANUAL_BEAMS
-from drillyard.nav.robot.model import ROBOT_FILES, Robot, built_in_robots
+from drillyard.nav.robot.model import ROBOT_FILES, Robot, find_robot, is_robot_file
 from drillyard.policy.policy import Policy
 from drillyard.settings import normal_key, setting, settings, unknown
 
 RANDOM_WORLD = "random"
+BARN_WORLD = "barn"
+GENERATED_WORLDS = (RANDOM_WORLD, BARN_WORLD)
 # What gives a policy's inputs and outputs their meaning, wherever it drives.
 TRAINED_WITH = ("robot", "beams", "speed", "turn_rates", "period", "goal_radius")
 
 
-def _world_name(name: str) -> str:
-    return RANDOM_WORLD if name.lower() == RANDOM_WORLD else name
+def world_name(name: str) -> str:
+    return name.lower() if name.lower() in GENERATED_WORLDS else name
 
 
-def _reward_name(name: str) -> str:
+def reward_name(name: str) -> str:
     return name if ":" in name else name.lower()
 
 
 def _robot_name(name: str) -> str:
-    if name.lower() not in built_in_robots():
-        raise unknown("robot", name, built_in_robots())
+    if is_robot_file(name):
+        return name
+    if name.lower() not in ROBOT_FILES:
+        raise unknown("robot", name, [*ROBOT_FILES, "FILE.yaml"])
     return name.lower()
 
 
 @settings
-class NavSettings:
-    """The world, the robot and the rules of an episode."""
+class SceneSettings:
+    """The world, the robot and the rules of an episode, whatever the policy sees and decides."""
 
     stage: int = setting(4, "The built-in world to use.", ge=1, le=4)
-    world: Annotated[str, AfterValidator(_world_name)] = setting(
+    world: Annotated[str, AfterValidator(world_name)] = setting(
         "", "In place of a stage: a world file, a Nav2 map, or random."
     )
     robot: Annotated[str, AfterValidator(_robot_name)] = setting(
-        "burger", f"The robot: {' or '.join(ROBOT_FILES)}."
+        "burger", f"The robot: {', '.join(ROBOT_FILES)}, or a robot file."
     )
+    max_steps: int = setting(800, "The time limit of an episode.", unit="steps", ge=1, le=100_000)
+    goal_radius: float = setting(0.2, "A goal nearer than this is reached.", unit="m", ge=0.05, le=0.45)
+    lidar_noise: float = setting(0.01, "The standard deviation of a range.", unit="m", ge=0, le=0.5)
+
+    @functools.cached_property
+    def robot_model(self) -> Robot:
+        return find_robot(self.robot)
+
+    @property
+    def step_period(self) -> float:
+        """The simulated seconds in one step."""
+        return self.robot_model.period
+
+    @property
+    def world_name(self) -> str:
+        return self.world or f"stage{self.stage}"
+
+
+@settings
+class NavSettings(SceneSettings):
+    """The manual's task."""
+
     beams: int = setting(
         MANUAL_BEAMS, "Lidar beams around the robot; the state has the front half.", ge=4, le=4096
     )
@@ -54,10 +81,7 @@ class NavSettings:
         max_length=255,
     )
     period: float = setting(0.2, "The simulated time in one step.", unit="s", ge=0.01, le=0.5)
-    max_steps: int = setting(800, "The time limit of an episode.", unit="steps", ge=1, le=100_000)
-    goal_radius: float = setting(0.2, "A goal nearer than this is reached.", unit="m", ge=0.05, le=0.45)
-    lidar_noise: float = setting(0.01, "The standard deviation of a range.", unit="m", ge=0, le=0.5)
-    reward: Annotated[str, AfterValidator(_reward_name)] = setting(
+    reward: Annotated[str, AfterValidator(reward_name)] = setting(
         "progress", "progress, wary, manual, or your own as FILE.py:NAME or MODULE:NAME."
     )
     routes: bool | None = setting(
@@ -71,23 +95,14 @@ class NavSettings:
     )
 
     def __post_init__(self) -> None:
-        robot = self.robot_model
         if self.routes and self.world == RANDOM_WORLD:
             raise ValueError("routes: random rooms have none; they train a policy to find its own way")
-        if self.speed > robot.max_speed:
-            raise ValueError(
-                f"speed: the {robot.name} drives at most {robot.max_speed} m/s, got {self.speed}"
-            )
-        if max(map(abs, self.turn_rates)) > robot.max_turn_rate:
-            raise ValueError(f"turn_rates: the {robot.name} turns at most {robot.max_turn_rate} rad/s")
+        if self.world == BARN_WORLD:
+            raise ValueError("world: barn is for the pilot; a policy of the manual's task cannot stop in it")
 
     @property
-    def robot_model(self) -> Robot:
-        return built_in_robots()[self.robot]
-
-    @property
-    def world_name(self) -> str:
-        return self.world or f"stage{self.stage}"
+    def step_period(self) -> float:
+        return self.period
 
 
 @settings

@@ -13,6 +13,9 @@ from drillyard.policy.layers import Layer
 from drillyard.policy.policy import Policy
 
 POLICY_FILE = "policy.npz"
+SHIPPED = {
+    name: Path(__file__).with_name("shipped") / f"{name}.npz" for name in ("burger", "waffle", "jackal")
+}
 MAX_MODEL_MEGABYTES = 512
 ASSUMED_Q_NETWORK = (
     "the manual's navigation task: "
@@ -39,8 +42,11 @@ def policy_from_arrays(arrays: Arrays) -> Policy:
 
 
 def load_policy(path: str | os.PathLike) -> Policy:
-    """The best policy of a run folder, or that of a .npz, .h5 or .keras file. No code in it is run."""
-    file = Path(path).expanduser()
+    """The best policy of a run folder, that of a .npz, .h5 or .keras file, or a shipped pilot's by its name.
+
+    No code in a file is run.
+    """
+    file = shipped_or_own(path)
     if file.is_dir():
         file /= POLICY_FILE
         if not file.exists():
@@ -63,6 +69,13 @@ def load_policy(path: str | os.PathLike) -> Policy:
         assumed = ASSUMED_ACTOR if policy.kind == "continuous" else ASSUMED_Q_NETWORK
         notify(f"{file} does not say what it is for. Unless settings say otherwise, we assume {assumed}.")
     return policy
+
+
+def shipped_or_own(path: str | os.PathLike) -> Path:
+    """A shipped pilot's file for its name, unless a run has that name."""
+    own = Path(path).expanduser()
+    is_run = (own / POLICY_FILE).exists()
+    return own if is_run else SHIPPED.get(str(path).lower(), own)
 
 
 def _keras_policy(file: Path) -> Policy:

@@ -16,6 +16,7 @@ from drillyard.core.files import make_folder
 from drillyard.core.pictures import COLUMNS, FIGURE_STYLE, save_animation, save_figure, side_by_side
 from drillyard.core.score import SUCCESS_RATE, Score
 from drillyard.jobs import open_policy
+from drillyard.policy.files import shipped_or_own
 from drillyard.runs.folder import Run
 from drillyard.runs.metrics import read_metrics
 
@@ -23,6 +24,7 @@ MAX_RUNS = 24
 CURVE_PANELS = 3
 # Inches.
 ONE_RUN_SIZE = (11.0, 6.0)
+ONE_MODEL_SIZE = (6.0, 6.0)
 COMPARISON_WIDTH = 12.0
 ROW_HEIGHT = 3.8
 
@@ -30,21 +32,24 @@ Curves = dict[str, np.ndarray]
 
 
 def write_report(folders: Sequence[Path], out: Path | None = None) -> list[Path]:
-    """Write a figure into `out`, and an animation if the skills have one. Returns their paths."""
+    """Write a figure of these runs or models, and an animation if the skills have one. Returns their paths."""
     if len(folders) > MAX_RUNS:
         raise InputError(f"a report takes at most {MAX_RUNS} runs, got {len(folders)}")
-    opened = [open_policy(Run(folder).path, {}) for folder in folders]
-    curves = [read_metrics(folder, run.skill.score) for folder, run in zip(folders, opened, strict=True)]
+    opened = [open_policy(folder, {}) for folder in folders]
+    is_run = [shipped_or_own(folder).is_dir() for folder in folders]
+    curves = [
+        read_metrics(Run(folder).path, policy.skill.score) if has_metrics else {}
+        for folder, policy, has_metrics in zip(folders, opened, is_run, strict=True)
+    ]
     names = _names(folders)
-    if len(folders) == 1:
-        picture = make_folder(out or folders[0]) / "report.png"
-    else:
-        picture = make_folder(out or folders[0].resolve().parent) / "comparison.png"
+    picture = _picture_path(folders, is_run, out)
+    curve_panels = CURVE_PANELS if any(is_run) else 0
 
     with matplotlib.rc_context(FIGURE_STYLE):  # type: ignore[arg-type]
-        figure, panels = _panels(len(folders))
-        _draw_curves(panels[:CURVE_PANELS], names, curves, opened[0].skill.score)
-        for axes, name, (policy, skill, settings) in zip(panels[CURVE_PANELS:], names, opened, strict=True):
+        figure, panels = _panels(curve_panels, len(folders))
+        if curve_panels:
+            _draw_curves(panels[:curve_panels], names, curves, opened[0].skill.score)
+        for axes, name, (policy, skill, settings) in zip(panels[curve_panels:], names, opened, strict=True):
             skill.draw(axes, policy, settings)
             axes.set_title(f"{name}: {axes.get_title()}")
         save_figure(figure, picture)
@@ -64,17 +69,30 @@ def show_as_score(axes: Axes, score: Score) -> None:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
+def _picture_path(sources: Sequence[Path], is_run: Sequence[bool], out: Path | None) -> Path:
+    """By default in a run, or beside several. A model or a shipped pilot has no folder of its own."""
+    first = sources[0]
+    if len(sources) > 1:
+        return make_folder(out or first.resolve().parent) / "comparison.png"
+    if out or is_run[0]:
+        return make_folder(out or first) / "report.png"
+    return Path(f"{first.stem}_report.png")
+
+
 def _names(folders: Sequence[Path]) -> list[str]:
     """The folders' own names, if those tell them apart."""
     names = [folder.resolve().name for folder in folders]
     return names if len(set(names)) == len(names) else list(map(str, folders))
 
 
-def _panels(runs: int) -> tuple[Figure, list[Axes]]:
+def _panels(curves: int, runs: int) -> tuple[Figure, list[Axes]]:
     """A figure with the curves' panels, and then one for each run."""
-    labels = [str(index) for index in range(CURVE_PANELS + runs)]
-    if runs == 1:
-        layout = [[label, labels[-1]] for label in labels[:CURVE_PANELS]]
+    labels = [str(index) for index in range(curves + runs)]
+    if len(labels) == 1:
+        layout = [labels]
+        size = ONE_MODEL_SIZE
+    elif runs == 1:
+        layout = [[label, labels[-1]] for label in labels[:curves]]
         size = ONE_RUN_SIZE
     else:
         rows = math.ceil(len(labels) / COLUMNS)

@@ -97,7 +97,7 @@ class Run:
     def _digests(self) -> dict[str, str]:
         """A policy file that leaves the run still names the original model, so it notes what that was like."""
         model = self.record.inputs.get(MODEL_SETTING)
-        if model is None:
+        if model is None or not Path(model).parent.name:  # an arm's model has a folder of its own
             return {}
         files = (self.path / model).parent.glob("[!.]*")
         return {self.record.settings[MODEL_SETTING]: digest(file.read_bytes() for file in files)}

@@ -3,6 +3,7 @@ import os
 import resource
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,9 +12,10 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from drillyard.cli.main import main
-from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.runs.folder import Run
 from drillyard.runs.metrics import read_metrics
+
+MANUAL_POLICY = Path(__file__).parents[1] / "manual_policy.npz"
 
 BRIEF = ["--set", "steps=100000", "--set", "validation_period=50000", "--set", "max_steps=100"]
 ENDLESS = ["train", "nav", "--out", "run", "--set", "steps=1000000000", "--set", "checkpoint_period=0"]
@@ -61,32 +63,32 @@ def test_from_training_to_a_report_and_an_export(invoke, tmp_path):
         (["train", "nav", "--stage", 7], "stage: should be less than or equal to 4"),
         (["train", "nav", "--world", "blocked.yaml"], "no free start"),
         (["train", "nav", "--world", "absent.yaml"], "cannot read absent.yaml"),
-        (["train", "nav", "--start-from", GENERAL_POLICY, "--set", "beams=24"], "wrong shape"),
+        (["train", "nav", "--start-from", MANUAL_POLICY, "--set", "beams=24"], "wrong shape"),
         (
-            ["train", "nav", "--start-from", GENERAL_POLICY, "--set", "hidden_layers=[8]"],
+            ["train", "nav", "--start-from", MANUAL_POLICY, "--set", "hidden_layers=[8]"],
             "that of start_from",
         ),
         (["train", "nav", "--stage", 2, "--world", "random"], "either stage or world"),
-        (["eval", GENERAL_POLICY, "--stage", 4, "--world", "random"], "either stage or world"),
+        (["eval", MANUAL_POLICY, "--stage", 4, "--world", "random"], "either stage or world"),
         (["train", "nav", "--set", "colour=red"], "unknown key 'colour'; the choices are adam_beta2, "),
         (["train", "nav", "--resume"], "is not a run"),
         (["eval", "cut.npz"], "truncated"),
         (["eval", "cut.h5"], "truncated"),
-        (["eval", GENERAL_POLICY, "--set", "beams=24"], "wrong shape"),
-        (["eval", GENERAL_POLICY, "--episodes", 0], "episodes: should be from 1"),
+        (["eval", MANUAL_POLICY, "--set", "beams=24"], "wrong shape"),
+        (["eval", MANUAL_POLICY, "--episodes", 0], "episodes: should be from 1"),
         (["report", "."], "is not a run"),
     ],
 )
 def test_bad_input_gives_one_message_and_status_2(invoke, tmp_path, words, message):
     (tmp_path / "blocked.yaml").write_text("posts: [{center: [0, 0], radius: 1}]\nstart: {position: [0, 0]}")
-    (tmp_path / "cut.npz").write_bytes(GENERAL_POLICY.read_bytes()[:5000])
+    (tmp_path / "cut.npz").write_bytes(MANUAL_POLICY.read_bytes()[:5000])
     (tmp_path / "cut.h5").write_bytes(b"\x89HDF\r\n\x1a\n\0\0")
     result = invoke(*words)
     assert result.exit_code == 2 and message in result.stderr and result.stderr.count("\n") == 1
     assert not (tmp_path / "runs").exists()
 
 
-@pytest.mark.parametrize("words", [["--help"], ["eval", GENERAL_POLICY, "--stage", 1, "--episodes", 5]])
+@pytest.mark.parametrize("words", [["--help"], ["eval", MANUAL_POLICY, "--stage", 1, "--episodes", 5]])
 def test_help_and_eval_do_not_import_tensorflow(command, words):
     process = command(*words, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     imports = process.communicate()[1]

@@ -1,4 +1,5 @@
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,9 +9,10 @@ from drillyard.core.errors import InputError
 from drillyard.jobs import Job
 from drillyard.learn.deep.replay import Batch
 from drillyard.learn.loop import Observer
-from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.nav.skill import SKILL
 from drillyard.runs.metrics import read_metrics
+
+MANUAL_POLICY = Path(__file__).parents[1] / "manual_policy.npz"
 
 BRIEF = {"robots": 256, "steps": 120_000, "validation_period": 40_000, "validation_episodes": 20, "seed": 7}
 
@@ -94,8 +96,8 @@ def test_only_a_good_start_on_one_robot_changes_the_defaults(tmp_path):
 
     poor = Job.new(SKILL, {"stage": 1, "steps": 1, "validation_episodes": 1}, tmp_path).train().run.path
     assert changed(poor, stage=4) == changed(poor, stage=4, sim="gazebo") == set()
-    assert not changed(GENERAL_POLICY, stage=4) & {"epsilon", "learning_rate", "early_steps"}
-    assert changed(GENERAL_POLICY, stage=4, sim="gazebo") >= {"epsilon", "learning_rate"}
+    assert not changed(MANUAL_POLICY, stage=4) & {"epsilon", "learning_rate", "early_steps"}
+    assert changed(MANUAL_POLICY, stage=4, sim="gazebo") >= {"epsilon", "learning_rate"}
 
 
 def test_a_start_from_an_easier_stage_grows_to_the_default_network_and_acts_as_before(tmp_path):

@@ -14,6 +14,12 @@ from drillyard.nav.sim.embedded import EmbeddedSimulator
 from drillyard.nav.task.scenario import load_scenario
 
 
+@pytest.fixture(scope="session")
+def manual_policy():
+    """The file of a policy of the manual's task, trained in random rooms."""
+    return Path(__file__).parents[1] / "manual_policy.npz"
+
+
 @pytest.fixture
 def world_of(tmp_path):
     """The scenario of a world file with this content."""

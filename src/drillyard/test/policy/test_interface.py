@@ -12,10 +12,13 @@ from drillyard import jobs
 from drillyard.core.archive import read_arrays, write_arrays
 from drillyard.core.errors import InputError
 from drillyard.core.notices import notify
-from drillyard.nav.drive.pilot import GENERAL_POLICY, Pilot, SafetySettings
+from drillyard.nav.drive.loading import make_pilot
+from drillyard.nav.drive.status import SafetySettings
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.task.interface import nav_interface
 from drillyard.skills import SKILLS, find_skill
+
+MANUAL_POLICY = Path(__file__).parents[1] / "manual_policy.npz"
 
 FORMAT_1 = Path(__file__).parents[1] / "released/data/0.1.0"
 BRIEF = {"steps": 1, "validation_episodes": 1}
@@ -29,7 +32,7 @@ def notices(caplog, monkeypatch):
 
 
 def with_header(path, change):
-    arrays = read_arrays(GENERAL_POLICY, 1)
+    arrays = read_arrays(MANUAL_POLICY, 1)
     header = json.loads(str(arrays["header"]))
     change(header)
     write_arrays(path, arrays | {"header": np.array(json.dumps(header))})
@@ -45,11 +48,11 @@ def test_a_run_writes_its_tasks_interface(skill, tmp_path, notices):
 
 
 def test_the_header_is_plain_json_and_an_export_keeps_it(tmp_path):
-    header = json.loads(str(np.load(GENERAL_POLICY)["header"]), parse_constant=pytest.fail)["interface"]
+    header = json.loads(str(np.load(MANUAL_POLICY)["header"]), parse_constant=pytest.fail)["interface"]
     assert [term["name"] for term in header["observations"]["terms"]][:2] == ["goal_distance", "goal_angle"]
     assert (header["actions"]["choices"][0], header["period"]) == ([0.15, 1.5], 0.2)
     assert header["robot"]["lidar"]["range"] == [0.12, 3.5]
-    jobs.export(GENERAL_POLICY, tmp_path / "model.h5")
+    jobs.export(MANUAL_POLICY, tmp_path / "model.h5")
     assert drillyard.load_policy(tmp_path / "model.h5").interface == nav_interface(NavSettings())
 
 
@@ -57,9 +60,9 @@ def test_the_same_number_of_other_values_is_refused_by_all_that_run_a_policy(tmp
     other = {"beams": 46}  # whose front half is 24 beams too
     message = r"observes .* front_ranges \(24 values, beams 48\), but this task has .* beams 46"
     for run in (
-        lambda: drillyard.evaluate(GENERAL_POLICY, 1, **other),
-        lambda: drillyard.train("nav", tmp_path / "run", start_from=str(GENERAL_POLICY), **other),
-        lambda: Pilot(drillyard.load_policy(GENERAL_POLICY), NavSettings(**other), SafetySettings()),
+        lambda: drillyard.evaluate(MANUAL_POLICY, 1, **other),
+        lambda: drillyard.train("nav", tmp_path / "run", start_from=str(MANUAL_POLICY), **other),
+        lambda: make_pilot(drillyard.load_policy(MANUAL_POLICY), other, "", SafetySettings()),
     ):
         with pytest.raises(InputError, match=message):
             run()
@@ -67,7 +70,7 @@ def test_the_same_number_of_other_values_is_refused_by_all_that_run_a_policy(tmp
 
 
 def test_another_robot_period_or_speed_is_the_users_choice_and_is_named(notices):
-    drillyard.evaluate(GENERAL_POLICY, 1, stage=1, robot="waffle", period=0.1, speed=0.2)
+    drillyard.evaluate(MANUAL_POLICY, 1, stage=1, robot="waffle", period=0.1, speed=0.2)
     assert notices() == [
         "The policy runs otherwise than it was trained: the robot is waffle, not burger; "
         "the period is 0.1 s, not 0.2 s; the actions give other commands."

@@ -1,10 +1,13 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import drillyard
 from drillyard.core.errors import InputError
 from drillyard.learn.deep.export import write_keras_file
-from drillyard.nav.drive.pilot import GENERAL_POLICY
+
+MANUAL_POLICY = Path(__file__).parents[1] / "manual_policy.npz"
 
 STATES = np.random.default_rng(0).uniform(0, 3, (20, 26)).astype(np.float32)
 
@@ -13,7 +16,7 @@ STATES = np.random.default_rng(0).uniform(0, 3, (20, 26)).astype(np.float32)
 def test_an_export_takes_raw_states_in_keras_and_reads_back(tmp_path, name):
     import keras
 
-    policy = drillyard.load_policy(GENERAL_POLICY)
+    policy = drillyard.load_policy(MANUAL_POLICY)
     write_keras_file(policy, tmp_path / name)
     assert keras.models.load_model(tmp_path / name)(STATES).numpy() == pytest.approx(
         policy.outputs(STATES), abs=1e-3
@@ -51,7 +54,7 @@ def test_a_pickle_is_never_loaded(tmp_path):
 
 
 def test_bad_observations_are_refused():
-    policy = drillyard.load_policy(GENERAL_POLICY)
+    policy = drillyard.load_policy(MANUAL_POLICY)
     for observations, message in ((STATES[:, 1:], "takes 26 values"), (STATES * np.nan, "not finite")):
         with pytest.raises(InputError, match=message):
             policy.act(observations)

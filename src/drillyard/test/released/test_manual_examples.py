@@ -24,6 +24,8 @@ PLACEHOLDERS = {
     "RUN_OR_MODEL": "runs/stage4",
     "FILE": "policy.keras",
     "N": "1",
+    "NAME": "burger",
+    "src/drillyard/drillyard/nav/policies/general.npz": "burger",  # the changelog's upgrade step
 }
 # The released runs that stand in for those that an earlier example would have trained.
 STAND_INS = {"runs/stage2": "nav", "runs/stage4": "nav", "runs/any": "reach", "runs/valve": "valve"}
@@ -62,10 +64,16 @@ def write_arms(urdf):
 
 
 @pytest.fixture(autouse=True)
-def readers_folder(cli, repository, data):
+def readers_folder(cli, repository, data, monkeypatch):
     """The working folder as the manuals assume it: a clone, with the reader's own map, cloud and arms."""
     for name in ("config", "src"):
         Path(name).symlink_to(repository / name)
+    # A pilot that has trained for one step would wander through hundreds of worlds.
+    monkeypatch.setattr("drillyard.nav.pilot.scenario.WORLDS", {})
+    monkeypatch.setattr("drillyard.nav.pilot.skill.EPISODES", 1)
+    monkeypatch.setattr("drillyard.nav.pilot.drawing.SHOWN_PATHS", 1)
+    monkeypatch.setattr("drillyard.nav.pilot.scoring.TIME_LIMIT", 1.0)
+    monkeypatch.setattr("drillyard.nav.pilot.scoring.TIME_FACTOR", 0.0)
     write_map()
     write_cloud()
     write_arms((data / "arm.urdf").read_text())
@@ -114,7 +122,7 @@ def test_a_command(cli, provide_runs, request, shown_command):
     if words[0] == "export":
         assert drillyard.load_policy(words[-1]).act(np.ones((1, 26))).shape == (1,)
     if words[0] == "report" or "--report" in words:
-        assert pictures_in("runs")
+        assert pictures_in(value_of("--out", words) or "runs")
     if words[0] in ("plan", "plan-paper"):
         assert pictures_in(value_of("--out", words))
     if "--json" in words:
@@ -172,6 +180,8 @@ def test_a_yaml_file(cli, provide_runs, shown_yaml):
         assert (
             cli.json("eval", "runs/stage4", "--world", "shown.yaml", *FEW_EPISODES)["world"] == "shown.yaml"
         )
+    elif "footprint" in content:
+        assert drillyard.load_pilot("jackal", robot="shown.yaml").robot.max_speed == content["max_speed"]
     elif "obstacles" in content:
         plan = cli.json(
             "plan", "config/dmp_demo.csv", "--scene", "shown.yaml", "--out", "out", "--no-pictures"

@@ -43,6 +43,7 @@ LAUNCH_TOOLS = [
     "launch_ros.actions",
     "launch_ros.parameter_descriptions",
 ]
+REPLACED_FILES = {"src/drillyard/drillyard/nav/policies/general.npz"}  # The changelog has the upgrade step.
 FILE_NAMES = {"drillyard.json"}  # They only look like Python names.
 
 
@@ -79,7 +80,17 @@ def test_every_command_is_run_or_has_a_reason_not_to_be(commands):
 
 
 def test_every_option_belongs_to_a_command(cli, pages):
-    programs = ["train nav", "train reach", "train valve", "eval", "report", "export", "sweep", "plan"]
+    programs = [
+        "train nav",
+        "train pilot",
+        "train reach",
+        "train valve",
+        "eval",
+        "report",
+        "export",
+        "sweep",
+        "plan",
+    ]
     helps = " ".join(cli.run(*program.split(), "--help").stdout for program in programs)
     offered = {*re.findall(r"--[a-z-]+", helps), "--show-args"}  # The last is `ros2 launch`'s.
     assert set(find_all(r"`(?:… )?(--[a-z-]+)", pages)) <= offered
@@ -134,6 +145,7 @@ def test_every_linked_or_named_file_exists(pages, repository):
     for page in pages:
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.text):
             paths.add(os.path.normpath(Path(page.path).parent / link))
+    paths -= REPLACED_FILES
     assert [path for path in sorted(paths) if not (repository / path.rstrip(".")).exists()] == []
 
 

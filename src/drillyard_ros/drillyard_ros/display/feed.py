@@ -1,35 +1,23 @@
 """Feeds the live windows from any skill's training."""
 
 import time
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
-from drillyard_msgs.msg import Curve, Curves
 from std_msgs.msg import Float32MultiArray
 
 from drillyard.learn.learner import Transition
 from drillyard.learn.loop import Observer, Training
 from drillyard.learn.tally import EndedEpisodes
 from drillyard.runs.metrics import Row
+from drillyard_ros.display.curves import CurvePublisher
 from drillyard_ros.display.history import History
 from drillyard_ros.messages import packed
-from drillyard_ros.node import LATCHED, Node
+from drillyard_ros.node import Node
 
 CURVE_PERIOD = 0.5
 BATCH_PERIOD = 0.1
 SUCCESS_WINDOW = 20  # points of the curve
 COLUMNS = ("episode", "return", "value", "success")
-
-
-class CurvePublisher:
-    def __init__(self, node: Node) -> None:
-        self._publisher = node.create_publisher(Curves, "curves", LATCHED)
-
-    def publish(self, x_label: str, x: Any, curves: Mapping[str, Any], status: str = "") -> None:
-        """Whole curves, by name; the dashboard gives each a plot."""
-        listed = [Curve(name=name, x_label=x_label, x=packed(x), y=packed(y)) for name, y in curves.items()]
-        self._publisher.publish(Curves(curves=listed, status=status))
 
 
 class EpisodeFeed:

@@ -45,13 +45,17 @@ def many(kind: int, points: Iterable[Vector], width: float, color: str | Sequenc
 class MarkerScene:
     """Publishes what stands still on `arena`, and what moves on `markers`. Each replaces its last."""
 
-    def __init__(self, node: Node, frame: str = "map", period: float = 0.2) -> None:
-        """`period` is the least time between two scenes from `show_if_due`, in seconds."""
-        self._frame = frame
+    def __init__(self, node: Node, frame: str = "map", period: float = 0.2, topic: str = "") -> None:
+        """`period` is the least seconds between two scenes from `show_if_due`.
+
+        With a `topic`, it is a layer over another node's scene: what moves goes there, and nothing stands still.
+        """
+        self.frame = frame
         self._period = period
         self._next_due = 0.0
-        self._fixed = node.create_publisher(MarkerArray, "arena", LATCHED)
-        self._moving = node.create_publisher(MarkerArray, "markers", LATCHED)
+        if not topic:
+            self._fixed = node.create_publisher(MarkerArray, "arena", LATCHED)
+        self._moving = node.create_publisher(MarkerArray, topic or "markers", LATCHED)
 
     def show_fixed(self, markers: Iterable[Marker]) -> None:
         self._fixed.publish(self._array(markers, "fixed"))
@@ -59,17 +63,20 @@ class MarkerScene:
     def show(self, markers: Iterable[Marker]) -> None:
         self._moving.publish(self._array(markers, "moving"))
 
-    def show_if_due(self, make: Callable[[], Iterable[Marker]]) -> None:
-        """For a fast loop: costs nothing unless somebody watches and a period has passed."""
-        if time.monotonic() >= self._next_due:
-            self._next_due = time.monotonic() + self._period
-            if self._moving.get_subscription_count():
-                self.show(make())
+    def show_if_due(self, make: Callable[[], Iterable[Marker]]) -> bool:
+        """For a fast loop: costs nothing unless somebody watches and a period has passed. Returns whether so."""
+        if time.monotonic() < self._next_due:
+            return False
+        self._next_due = time.monotonic() + self._period
+        is_watched = self._moving.get_subscription_count() > 0
+        if is_watched:
+            self.show(make())
+        return is_watched
 
     def _array(self, markers: Iterable[Marker], namespace: str) -> MarkerArray:
         listed = [Marker(action=Marker.DELETEALL), *markers]
         for index, marker in enumerate(listed):
-            marker.header.frame_id = self._frame
+            marker.header.frame_id = self.frame
             marker.ns = namespace
             marker.id = index
         return MarkerArray(markers=listed)

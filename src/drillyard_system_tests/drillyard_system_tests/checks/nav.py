@@ -1,12 +1,13 @@
 """Checks of the navigation nodes, which the system tests and the launch tests share."""
 
 import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from drillyard_msgs.action import DriveTo
 from drillyard_msgs.msg import Curves
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, Quaternion
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
@@ -15,26 +16,29 @@ from std_msgs.msg import Float32MultiArray
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from drillyard_ros.messages import planar_pose, point, seconds_of
+from drillyard_ros.messages import planar_pose, point, seconds_of, yaw_quaternion
 from drillyard_ros.node import LATCHED
 from drillyard_ros.velocity import VelocityPublisher
 from drillyard_system_tests.goals import Asker
 from drillyard_system_tests.system import Probe
 
+# A policy of the manual's task, trained in random rooms.
+MANUAL_POLICY = Path(__file__).resolve().parents[3] / "drillyard/test/manual_policy.npz"
 BEAMS = 360
 WALL_AHEAD = 2.382  # m, from the lidar at a stage's start
 PERIOD = 0.2  # s
 SPEED = 0.15  # m/s
 FIRST_STEP = 0.01875  # m: 0.15 s of ramping to SPEED at 1 m/s², and 0.05 s at it
 ACTIONS = 5
-GOAL_RADIUS = 0.2  # m
+GOAL_RADIUS = 0.05  # m
 BRAKING_MARGIN = 0.01  # m
 
 
-def goal_at(x: float, y: float, frame: str = "map") -> PoseStamped:
+def goal_at(x: float, y: float, frame: str = "map", yaw: float | None = None) -> PoseStamped:
     goal = PoseStamped()
     goal.header.frame_id = frame
     goal.pose.position = point((x, y))
+    goal.pose.orientation = Quaternion(w=0.0) if yaw is None else yaw_quaternion(yaw)
     return goal
 
 

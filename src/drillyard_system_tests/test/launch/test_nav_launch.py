@@ -9,8 +9,8 @@ from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
 from launch_testing.markers import keep_alive
 
-from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard_system_tests.checks import nav as checks
+from drillyard_system_tests.checks.nav import MANUAL_POLICY
 from drillyard_system_tests.system import open_probe
 from launch import LaunchDescription
 
@@ -25,7 +25,7 @@ def generate_test_description(name):
     folder = tempfile.TemporaryDirectory()
     arguments = {"namespace": f"{name}_launch_test", "windows": "false"} | {
         "train": {"stage": "1", "target": "0.9", "out": f"{folder.name}/run"},
-        "test": {"stage": "1", "model_file": str(GENERAL_POLICY), "episodes": "50"},
+        "test": {"stage": "1", "model_file": str(MANUAL_POLICY), "episodes": "50"},
         "drive": {"sim": "embedded", "stage": "1", "lidar": "lds02"},
     }.get(name, {})
     file = str(FOLDER / f"{name}.launch.py")

@@ -12,26 +12,32 @@ import pytest
 from drillyard_msgs.action import DriveTo
 from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
+from PIL import Image
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from drillyard.nav.robot.frames import compose, invert
-from drillyard_ros.messages import packed, point, stamp_of, yaw_quaternion
+from drillyard.nav.robot.model import read_robot
+from drillyard.nav.world.contacts import SWEEP
+from drillyard.nav.world.files import read_world
+from drillyard.nav.world.world import WorldSet
+from drillyard_ros.messages import packed, planar_pose, point, stamp_of, yaw_quaternion
 from drillyard_ros.node import LATCHED
 from drillyard_system_tests.checks import nav as checks
 from drillyard_system_tests.goals import Asker
 from drillyard_system_tests.real_burger import Link, RealBurger
 from drillyard_system_tests.system import Probe
+from turtlebot3_dqn.robot import pilot_display
 
 Result = DriveTo.Result
 ODOMETRY_START = np.array([12, -7, np.pi])
 FAULTY_POLICY = """
 from drillyard.nav.drive.pilot import Pilot
 from turtlebot3_dqn.main import dqn_drive
-working, calls = Pilot.command, iter(range(20, -1, -1))
-Pilot.command = lambda *arguments: 1 / next(calls) and working(*arguments)
+working, calls = Pilot.decide, iter(range(20, -1, -1))
+Pilot.decide = lambda *arguments: 1 / next(calls) and working(*arguments)
 dqn_drive()
 """
 # Hides every pinned library that `make robot` leaves out and that ROS 2 itself does not bring.
@@ -153,17 +159,11 @@ def test_a_real_burger_arrives_and_stands_at_every_fault(system):
     bench.await_standing(f"from '{bench.prefix}map' to '{bench.prefix}odom' is stale")
     assert bench.stays()
 
-    # The whole mount counts: this post is 0.19 m from the body's middle, and 0.26 m from the lidar.
-    post = burger.place_of(-0.032 + 0.19 + 0.03, 0)
+    # The whole mount counts: a lidar that was taken to face ahead would have this post behind the robot.
+    post = burger.place_of(0.25, 0)
     burger.posts = [(post.real, post.imag, 0.03)]
-    bench.await_standing("within stopping distance")
     bench.silent = set()
-    assert bench.stays()
-
-    burger.nearest_readable = 0.3  # the post turns invalid
-    assert bench.stays(1.5)
-    burger.posts, burger.nearest_readable = [], 0.12
-    bench.await_moving()
+    system.probe.until("the robot to pass the post", lambda: burger.pose[0] > post.real + 0.1, 20)
 
     for link, name in ((burger.scans, "scan"), (burger.odometry, "odometry")):
         link.lag = 1.2
@@ -181,12 +181,12 @@ def test_a_real_burger_arrives_and_stands_at_every_fault(system):
     here = burger.pose[:2] + np.array([0.3, 0.6])
     assert bench.asker.result(goal=checks.goal_at(*here, f"{bench.prefix}map")).code == Result.ARRIVED
     bench.await_standing("arrived")
-    assert np.hypot(*(burger.pose[:2] - here)) < 0.25
+    assert np.hypot(*(burger.pose[:2] - here)) < 0.05
 
     bench.drive(far)
     assert driver.interrupt(signal.SIGHUP) == 0
     bench.await_standing("shutting down")
-    assert not burger.refused and burger.least_clearance > 0.15
+    assert not burger.refused and burger.least_clearance > 0.005
 
 
 @pytest.mark.parametrize("lidar", ["lds01", "lds02", "lds03"])
@@ -202,6 +202,47 @@ def test_it_rounds_a_post_with_each_lidar_and_a_delay(system, lidar):
     driver = system.start("turtlebot3_dqn", "dqn_drive")
     checks.check_arrival(system.probe, checks.goal_at(1.3, 0), (10.7, -7))
     assert "obstacle" not in driver.log
+
+
+def test_a_robot_from_a_file_drives_through_a_door_and_into_a_corner(system):
+    """In the corner it has no room to turn. The dashboard shows it on its way."""
+    robot = system.folder / "mine.yaml"
+    robot.write_text(
+        "{footprint: [[0.25, 0.2], [0.25, -0.2], [-0.25, -0.2], [-0.25, 0.2]], max_speed: 0.6, max_reverse_speed: 0.3,"
+        " max_turn_rate: 2, max_acceleration: 1.5, max_turn_acceleration: 5,"
+        " lidar: {position: [0.15, 0], field_of_view: 4.712, beams: 540}}"
+    )
+    walls = [{"center": [1.5, side], "size": [5, 0.1]} for side in (-1.5, 1.5)]
+    walls += [{"center": [x, 0], "size": [0.1, 3]} for x in (-1, 4)]
+    walls += [{"center": [1.5, y], "size": [0.1, length]} for y, length in ((-1.15, 0.7), (0.7, 1.6))]
+    world = system.folder / "rooms.yaml"
+    world.write_text(f"walls: {walls}\nstart: {{position: [0, 0]}}")
+    system.start("drillyard_sim", "simulator", world=world, robot=robot, lockstep=False).wait_for_log(
+        "Simulating"
+    )
+    system.start("turtlebot3_dqn", "dqn_drive", robot=robot, model_file="jackal")
+    dashboard = system.start("drillyard_monitor", "dashboard", actions=0, screenshot="window.png")
+    dashboard.wait_for_log("The window is open")
+    odometry = system.probe.collect(Odometry, "odom")
+
+    corner = (3.65, 1.17)
+    checks.check_arrival(system.probe, checks.goal_at(*corner, yaw=np.pi / 2), corner)
+    poses = np.array([planar_pose(message.pose.pose) for message in odometry])
+    assert abs(poses[-1, 2] - np.pi / 2) < 0.1
+    sweeps = np.zeros(len(poses), SWEEP)
+    sweeps["before"] = sweeps["after"] = poses
+    assert WorldSet([read_world(world)]).swept_clearance(read_robot(robot).shape, sweeps).min() > 0
+
+    assert dashboard.interrupt() == 0
+    pixels = np.asarray(Image.open(system.folder / "window.png").convert("RGB"), int)
+    for color in (pilot_display.LOCAL_MAP_COLOR, pilot_display.FOOTPRINT_COLOR):
+        assert (np.abs(pixels - list(bytes.fromhex(color[1:]))).sum(axis=2) < 40).sum() > 50
+
+
+def test_a_robot_with_no_pilot_is_refused_in_one_line(system):
+    (system.folder / "mine.yaml").write_text("{radius: 0.3, max_speed: 1}")
+    driver = system.start("turtlebot3_dqn", "dqn_drive", robot="mine.yaml")
+    assert driver.wait() == 2 and "drillyard train pilot --robot mine.yaml" in driver.log
 
 
 def test_it_follows_a_route_on_a_map(system):
@@ -232,8 +273,7 @@ def test_each_fault_stops_the_robot_until_it_is_over(system):
     for forced, reason in [
         (dict.fromkeys(range(-50, 50), np.nan), "view ahead is invalid"),
         (dict.fromkeys(range(360), 0.0), "view ahead is invalid"),
-        ({0: 0.2}, "within stopping distance"),
-        ({0: -np.inf}, "within stopping distance"),
+        (dict.fromkeys(range(360), -np.inf), "obstacle"),
     ]:
         bench.forced = forced
         bench.await_standing(reason)

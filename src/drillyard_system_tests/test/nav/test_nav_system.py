@@ -15,9 +15,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from turtlebot3_msgs.srv import Dqn
 
 import drillyard
-from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.runs.folder import Run
 from drillyard_system_tests.checks import nav as checks
+from drillyard_system_tests.checks.nav import MANUAL_POLICY
 from drillyard_system_tests.system import open_system
 
 DQN = "turtlebot3_dqn"
@@ -90,7 +90,7 @@ def test_upstreams_protocol(system, sim):
     assert turned.reward == pytest.approx(1 - 2 * abs(turned.state[1]) / np.pi, abs=1e-5)
     assert not step(5).state
 
-    policy, answer = drillyard.load_policy(GENERAL_POLICY), turned
+    policy, answer = drillyard.load_policy(MANUAL_POLICY), turned
     while not answer.done:
         answer = step(int(policy.act(answer.state)))
     assert answer.reward == 100 and answer.state[0] < 0.2
@@ -206,7 +206,7 @@ def test_dqn_test_prints_its_scores_and_ends(system, sim, request):
         system.start(DQN, "dqn_environment", sim=sim, stage=2)
     else:
         start_world(system, 2, sim="embedded" if sim == "topics" else sim)
-    tester = system.start(DQN, "dqn_test", model_file=GENERAL_POLICY, episodes=3)
+    tester = system.start(DQN, "dqn_test", model_file=MANUAL_POLICY, episodes=3)
     assert tester.wait() == 0
     assert "3 episodes in stage2" in tester.log and re.search(r"policy +100.0%", tester.log)
 

@@ -8,28 +8,28 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan
 
 from drillyard.core.errors import InputError
-from drillyard.nav.drive.pilot import Pilot
-from drillyard.nav.robot.frames import compose
+from drillyard.nav.robot.frames import compose, planar
 from drillyard.nav.robot.scans import robot_scan
+from drillyard.nav.trips.watch import Watch
 from drillyard_ros.messages import planar_pose, seconds_of
 from drillyard_ros.node import Node
-from drillyard_ros.transforms import Transforms, planar, spatial
+from drillyard_ros.transforms import Transforms, spatial
 from drillyard_ros.velocity import VelocityPublisher
 
 
 class TopicsLink:
-    """Passes readings to the pilot. One that is unusable is dropped, and so goes stale.
+    """Passes readings to the watch. One that is unusable is dropped, and so goes stale.
 
     `mount` is the lidar's x, y and yaw on the robot, or None to ask tf.
     """
 
-    def __init__(self, node: Node, pilot: Pilot, mount: tuple[float, float, float] | None) -> None:
+    def __init__(self, node: Node, watch: Watch, mount: tuple[float, float, float] | None) -> None:
         self.velocity = VelocityPublisher(node)
         self.transforms = Transforms(node)
         self.scans = 0
         self.scan_fault = ""  # why the last scan was dropped
         self.odometry_frame = ""
-        self._pilot = pilot
+        self._watch = watch
         self._mount = spatial(np.array(mount)) if mount else None
         self._base_frame = ""
         self._pose = np.zeros(3)
@@ -70,17 +70,17 @@ class TopicsLink:
             self.scan_fault = f"the lidar's mount is unknown: {cause}; publish it, or set lidar_mount"
             return
         try:
-            scan = robot_scan(message, mount, self._pilot.robot.lidar)
+            scan = robot_scan(message, mount, self._watch.pilot.robot.lidar)
         except InputError as error:
             self.scan_fault = f"the scan is unusable: {error}"
             return
         self.scan_fault = ""
-        self._pilot.note_scan(scan, seconds_of(message.header.stamp), time.monotonic())
+        self._watch.note_scan(scan, seconds_of(message.header.stamp), time.monotonic())
 
     def _note_odometry(self, message: Odometry) -> None:
         pose = planar_pose(message.pose.pose)
         stamp = seconds_of(message.header.stamp)
-        if np.isfinite(pose).all() and self._pilot.note_odometry(pose, stamp, time.monotonic()):
+        if np.isfinite(pose).all() and self._watch.note_odometry(pose, stamp, time.monotonic()):
             self._pose = pose
             self.odometry_frame = message.header.frame_id.strip("/") or "odom"
             self._base_frame = message.child_frame_id.strip("/") or "base_footprint"

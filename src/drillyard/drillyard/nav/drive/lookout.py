@@ -8,16 +8,10 @@ import collections
 
 import numpy as np
 
-from drillyard.nav.drive.profiles import (
-    DIRECTIONS,
-    degree_of,
-    has_point_near,
-    in_runs,
-    points_of,
-    profile_of,
-    seen_after,
-)
-from drillyard.nav.robot.scans import DEGREES, Scan
+from drillyard.nav.drive.profiles import DIRECTIONS, degree_of, has_point_near, in_runs, points_of, profile_of
+from drillyard.nav.robot.beams import DEGREES
+from drillyard.nav.robot.frames import seen_after
+from drillyard.nav.robot.scans import Scan
 
 UNREADABLE = 0.17  # m; an LDS-02 reads from 0.16
 NEAR = 0.35  # m; from here, a thing can come too near to read before the next scan
@@ -31,6 +25,7 @@ WIDE_PATCH = 30  # degrees; once is enough
 SURE_SHARE = 0.95  # of the lidar's reach
 
 TURN_ERRORS = np.arange(-20, 21)  # degrees by which odometry, which is taken at another moment, may be off
+TURNED_DEGREES = (np.arange(DEGREES) + TURN_ERRORS[:, None]) % DEGREES
 TURN_ERROR_COST = 2e-4  # m a degree, so that odometry decides where the scans cannot
 MAX_RANGE_ERROR = 0.1  # m; beyond it, two readings are of different things
 MIN_AGREEMENT = 0.4  # if less of a scan agrees with the last, the robot was carried elsewhere
@@ -62,11 +57,13 @@ class Lookout:
         return scan.with_points(self._too_near)
 
     def _move(self, motion: np.ndarray) -> None:
-        for index, points in enumerate(list(self._earlier)):
-            self._earlier[index] = seen_after(points, motion)
-        self._too_near = seen_after(self._too_near, motion)
-        self._hidden = seen_after(self._hidden, motion)
-        self._specks = seen_after(self._specks, motion)
+        def moved(points: np.ndarray) -> np.ndarray:
+            return seen_after(points, motion) if len(points) else points
+
+        self._earlier = collections.deque(map(moved, self._earlier), maxlen=KEPT_SCANS)
+        self._too_near = moved(self._too_near)
+        self._hidden = moved(self._hidden)
+        self._specks = moved(self._specks)
 
     def _without_specks(self, scan: Scan) -> Scan:
         """An LDS-01 garbles a single reading now and then. A thin wire is there in the next scan too."""
@@ -80,21 +77,20 @@ class Lookout:
         return scan.without(lone[~is_real])
 
     def _recall(self, scan: Scan, profile: np.ndarray) -> None:
-        is_invalid = np.isnan(profile)
-        if is_invalid.any() and not self._align(profile):
+        if not scan.valid.all() and not self._align(profile):
             self._earlier.clear()
             self._too_near = NO_POINTS
             self._hidden = NO_POINTS
             self.is_covered = False
             return
-        self._too_near = self._find_too_near(profile, scan.range_min)
-        self._hidden = self._find_hidden(profile, scan.reach) if is_invalid[AHEAD].any() else NO_POINTS
+        self._too_near = self._find_too_near(profile, scan)
+        self._hidden = self._find_hidden(profile, scan.reach) if np.isnan(profile[AHEAD]).any() else NO_POINTS
         self.is_covered = bool(len(self._hidden))
 
     def _align(self, profile: np.ndarray) -> bool:
         """Turn what we remember to fit the scan. Returns whether the two show the same place."""
-        turned = profile_of(self._earlier[0]).take(np.arange(DEGREES) + TURN_ERRORS[:, None], mode="wrap")
-        errors = np.abs(turned - profile)
+        turned = profile_of(self._earlier[0]).astype(np.float32).take(TURNED_DEGREES)
+        errors = np.abs(turned - profile.astype(np.float32))
         costs = np.fmin(errors, MAX_RANGE_ERROR).mean(axis=1) + TURN_ERROR_COST * np.abs(TURN_ERRORS)
         best = costs.argmin()
         self._move(np.array([0, 0, np.radians(TURN_ERRORS[best])]))
@@ -102,13 +98,19 @@ class Lookout:
         agreeing = errors[best, compared] < 2 * MAX_RANGE_ERROR
         return bool(agreeing.sum() >= MIN_AGREEMENT * compared.sum())
 
-    def _find_too_near(self, profile: np.ndarray, range_min: float) -> np.ndarray:
+    def _find_too_near(self, profile: np.ndarray, scan: Scan) -> np.ndarray:
         """The near points in whose direction the lidar now reads nothing."""
-        points = np.r_[self._too_near, self._earlier[0]]
+        points = np.concatenate([self._too_near, self._earlier[0]])
         points = points[np.abs(points) < NEAR]
-        readings = profile[degree_of(points)]
+        if not len(points):
+            return points
+        degrees = degree_of(points)
+        readings = profile[degrees]
+        if np.isfinite(readings).all():
+            return NO_POINTS
+        is_invalid = np.isnan(readings) & scan.scanned_degrees()[degrees]
         # Some lidars send +inf, not an invalid reading, for what is too near.
-        points = points[np.isnan(readings) | (np.isinf(readings) & (np.abs(points) < range_min))]
+        points = points[is_invalid | (np.isinf(readings) & (np.abs(points) < scan.range_min))]
         if not len(points):
             return points
         seen = points_of(profile)

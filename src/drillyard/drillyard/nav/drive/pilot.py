@@ -1,192 +1,242 @@
-"""Drives a real robot with a policy, and stops it whenever that would be unsafe. It needs no simulator."""
+"""The whole driver as one object: from scans and poses to commands that are safe to send. It needs NumPy alone."""
 
-import enum
 import math
-from collections.abc import Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from drillyard.core.errors import InputError
-from drillyard.envs.task import FIRST_ROBOT
-from drillyard.nav.drive.lags import Lags
+from drillyard.nav.drive.local_map import LocalMap
 from drillyard.nav.drive.lookout import Lookout
-from drillyard.nav.drive.profiles import seen_after
+from drillyard.nav.drive.mission import Mission
+from drillyard.nav.drive.status import ARRIVED, DRIVING, Command, Hold, SafetySettings
+from drillyard.nav.drive.steering import Situation, Steering
+from drillyard.nav.drive.stop_rule import STANDSTILL, StopRule
 from drillyard.nav.robot.drive import limit_command
-from drillyard.nav.robot.frames import compose, invert
-from drillyard.nav.robot.scans import Scan
-from drillyard.nav.settings import RANDOM_WORLD, NavSettings, require_one_world, trained_with
-from drillyard.nav.task.interface import nav_interface, sense
-from drillyard.policy.policy import Policy
-from drillyard.settings import build, setting, settings
+from drillyard.nav.robot.frames import as_pairs, as_points, compose, invert, seen_after
+from drillyard.nav.robot.scans import Scan, robot_scan
+from drillyard.nav.task.helm import reverse_speed
 
 if TYPE_CHECKING:
-    from drillyard.nav.routes.guide import Guide
+    from drillyard.nav.routes.atlas import Atlas
 
-GENERAL_POLICY = Path(__file__).parents[1] / "policies/general.npz"
+MAX_COORDINATE = 1e9  # m
+MAX_PATH_LENGTH = 10_000.0  # m
 VIEW_AHEAD = math.radians(60)
 MAX_BLIND_SHARE = 0.5
-MOTOR_RESPONSE = 0.2  # s that a healthy robot may take to follow a command
-
-
-@settings
-class SafetySettings:
-    sensor_timeout: float = setting(0.5, "A scan or odometry older than this is stale.", unit="s", gt=0, le=2)
-    reaction_time: float = setting(
-        0.35, "From an obstacle's appearing to the brakes.", unit="s", ge=0.1, le=3
-    )
-    patience: float = setting(
-        15.0, "How long a stopped robot waits before it gives its goal up.", unit="s", gt=0
-    )
-    time_limit: float = setting(600.0, "A goal is given up after this long.", unit="s", gt=0)
-
-
-class Hold(enum.Enum):
-    STALE_SCAN = "the scan is stale"
-    STALE_ODOMETRY = "the odometry is stale"
-    LATE_SCAN = "the scan lags"
-    LATE_ODOMETRY = "the odometry lags"
-    BLIND = "most of the view ahead is invalid"
-    OBSTACLE = "an obstacle is within stopping distance"
-    COVERED = "part of the view ahead is invalid all of a sudden, so something may be too near to read"
-
-
-class Command(NamedTuple):
-    speed: float = 0.0
-    turn_rate: float = 0.0
-
-
-def driving_settings(policy: Policy, given: Mapping[str, Any], is_shipped: bool) -> NavSettings:
-    """The robot, actions and period that a policy was trained with, under what the user gave."""
-    trained = trained_with(policy)
-    require_one_world(given)
-    config = build(NavSettings, trained, given)
-    if config.world == RANDOM_WORLD:
-        raise InputError("world: random rooms are for training; give the robot's own map, or no world")
-    if is_shipped and config.robot != trained["robot"]:
-        raise InputError(
-            f"the shipped policy is for the {trained['robot']}; "
-            f"train one with: drillyard train nav --world random --robot {config.robot}"
-        )
-    return config
+LATENCY = 0.15  # s from a scan's end to the wheels' answer
+LONGEST_INTERVAL = 1.0  # s between calls; a longer one is a pause
+EARLY_SHARE = 0.25  # of a period, by which a decision may come early, since clocks jitter
 
 
 class Pilot:
-    """`now` is in seconds on our own steady clock. A `stamp` is on the sender's, which may be days off."""
+    """Give it a goal with `go_to` or `follow`, and then call `command` for each scan.
 
-    def __init__(self, policy: Policy, settings: NavSettings, safety: SafetySettings) -> None:
-        self.interface = nav_interface(settings)
-        policy.require_fit(self.interface)
-        self.settings = settings
+    `status` is "driving", "arrived", or why it holds.
+    """
+
+    def __init__(self, steering: Steering, safety: SafetySettings, atlas: "Atlas | None" = None) -> None:
+        robot = steering.robot
+        self.robot = robot
+        self.period = steering.period
         self.safety = safety
-        self.robot = settings.robot_model
-        self._policy = policy
-        self._max_lag = safety.sensor_timeout + MOTOR_RESPONSE
-        braking_distance = settings.speed**2 / (2 * self.robot.max_acceleration)
-        self._stopping_distance = settings.speed * safety.reaction_time + braking_distance
-        self._lags = Lags(self.robot.lidar.position, safety.sensor_timeout)
+        self.hold: Hold | None = Hold.NO_GOAL
+        self._next_decision = -math.inf
+        self._usual_interval = max(robot.period, 1 / robot.lidar.rate)
+        self._accelerations = steering.accelerations
+        self._reaction_time = safety.reaction_time or self._usual_interval + LATENCY
+        self._stop_rule = StopRule(robot, self._reaction_time)
+        self._local_map = LocalMap(robot)
         self._lookout = Lookout()
+        self._mission = Mission(steering, self._stop_rule, self._local_map, atlas, safety.patience)
+        self._has_goal = False
+        self._mount = np.array([*robot.lidar.position, 0])
+        self._frame = np.zeros(3)
         self._scan: Scan | None = None  # the last one that was not blind
         self._scan_pose = np.zeros(3)
-        self._is_blind = False
-        self._command = Command()
-        self.next_decision = -math.inf
+        self._scan_hold: Hold | None = Hold.STALE_SCAN
+        self._scan_fault = ""
+        self._given_time = math.nan
+        self._time = 0.0  # its own clock, which only runs forwards
+        self._wish = STANDSTILL  # the last decision
+        self._command = STANDSTILL  # what the stop rule last made of it
 
-    def note_scan(self, scan: Scan, stamp: float, now: float) -> None:
-        """`scan` is as seen from where the policy's robot has its lidar; see `Scan.mounted`."""
-        if not self._lags.scans.admit(stamp, now):
-            return
-        # With no earlier scan to go by, a wide gap ahead could be a cover as well as open space.
-        is_unclear = self._scan is None and scan.blind_share(VIEW_AHEAD) > MAX_BLIND_SHARE
-        self._is_blind = is_unclear or scan.is_dark or scan.unscanned_share(VIEW_AHEAD) > MAX_BLIND_SHARE
-        if self._is_blind:
-            return
-        self._lags.note_scan(scan.by_degree(), now)
-        pose = self._lags.pose_of_scan(now)
-        self._scan = self._lookout.complete(scan, compose(invert(self._scan_pose), pose))
-        self._scan_pose = pose
+    @property
+    def status(self) -> str:
+        if self.hold is Hold.UNUSABLE_SCAN:
+            return f"{self.hold.value}: {self._scan_fault}"
+        if self.hold:
+            return self.hold.value
+        return ARRIVED if self.has_arrived else DRIVING
 
-    def note_odometry(self, pose: np.ndarray, stamp: float, now: float) -> bool:
-        """Returns whether the message was news."""
-        is_news = self._lags.odometry.admit(stamp, now)
-        if is_news:
-            self._lags.note_odometry(pose, now)
-        return is_news
+    @property
+    def has_arrived(self) -> bool:
+        return self._mission.has_arrived
 
-    def begin(self, now: float) -> None:
-        """Call this for each new goal."""
-        self._lags.begin(now)
+    @property
+    def route(self) -> np.ndarray:
+        """The (n, 2) points that it has yet to pass."""
+        return as_pairs(self._mission.router.route)
 
-    def stand(self, now: float) -> Command:
-        """Zero. Every command must come from here or from `command`, for lags are measured against them."""
-        self.next_decision = now
-        return self._sent(Command(), now)
+    @property
+    def local_map(self) -> np.ndarray:
+        """The (n, 2) points at which it knows of an obstacle."""
+        return as_pairs(self._local_map.points)
 
-    def hold(self, now: float) -> Hold | None:
-        """Why the robot must stand, whatever the policy says."""
-        odometry = self._lags.odometry
-        scans = self._lags.scans
-        if odometry.is_stale(now):
-            return Hold.STALE_ODOMETRY
-        if scans.is_stale(now):
-            return Hold.STALE_SCAN
-        if odometry.lag > self._max_lag:
-            return Hold.LATE_ODOMETRY
-        if scans.lag > self._max_lag:
-            return Hold.LATE_SCAN
-        if self._is_blind:
-            return Hold.BLIND
-        if self._lookout.is_covered:
-            return Hold.COVERED
-        return Hold.OBSTACLE if self._is_in_the_way(now) else None
+    def go_to(self, x: float, y: float, yaw: float | None = None) -> None:
+        """Find a way there, and end with that heading if one is given."""
+        (goal,) = _checked_points([[x, y]], "the goal")
+        self._set_goal(goal, yaw, path=None)
 
-    def explain(self, hold: Hold) -> str:
-        """The reason in words, with the lag if that is it."""
-        if hold not in (Hold.LATE_ODOMETRY, Hold.LATE_SCAN):
-            return hold.value
-        stream = self._lags.odometry if hold is Hold.LATE_ODOMETRY else self._lags.scans
-        if stream.has_shown_motion and math.isfinite(stream.lag):
-            return f"{hold.value}: it shows each command about {stream.lag:.1f} s late"
-        return f"{hold.value}: it is over {self._max_lag:g} s late or frozen, or the robot does not move"
+    def follow(self, path: Any, yaw: float | None = None) -> None:
+        """Keep to these (n, 2) points, from the one nearest to the robot, and leave them only to pass obstacles."""
+        points = _checked_points(path, "the path")
+        if np.abs(np.diff(points)).sum() > MAX_PATH_LENGTH:
+            raise InputError(f"the path is longer than {MAX_PATH_LENGTH:g} m")
+        self._set_goal(points[-1], yaw, points)
 
-    def command(
-        self, pose: np.ndarray, goal: np.ndarray, now: float, guide: "Guide | None" = None
-    ) -> Command:
-        """What to send now. `pose` is the last odometry's, in the goal's frame, which with a guide is the map's.
+    def command(self, scan: Any, pose: Sequence[float], velocity: Sequence[float], seconds: float) -> Command:
+        """The speed and turn rate to send now. Readings that make no sense give zero, and `status` says why.
 
-        The policy is asked once in each period that it was trained for, whatever the lidar's rate.
+        `scan` has a LaserScan's fields. `pose` is the robot's x, y and yaw in the goal's frame, `velocity` its speed
+        and turn rate, and `seconds` the time on any clock.
         """
-        if self.hold(now) or self._scan is None:
-            return self.stand(now)
-        if now < self.next_decision:
-            return self._command
-        period = self.settings.period
-        is_on_time = now - self.next_decision < period / 2
-        self.next_decision = (self.next_decision if is_on_time else now) + period
-        pose = compose(pose, self._lags.motion_since_odometry(now))
-        aims = guide.aims(FIRST_ROBOT, pose[None, :2], goal[None]) if guide else goal[None]
-        ranges = self._scan.moved(self._motion_since_scan(now)).resample(self.settings.beams)
-        observations = self.interface.observations.measure(sense(pose[None], aims, ranges[None]))
-        ((speed, turn_rate),) = self.interface.actions.commands(self._policy.act(observations)).tolist()
-        return self._sent(Command(*limit_command(speed, turn_rate, self.robot.drive)), now)
+        pose_values = _checked_row(pose, "the pose", ("x", "y", "yaw"))
+        velocity_values = _checked_row(velocity, "the velocity", ("speed", "turn rate"))
+        if not math.hypot(*pose_values, *velocity_values) < MAX_COORDINATE or not math.isfinite(seconds):
+            return self.stand(Hold.UNUSABLE_POSE)
+        try:
+            self.note_scan(robot_scan(scan, None, self.robot.lidar), pose_values)
+        except InputError as error:
+            self._scan_fault = str(error)
+            return self.stand(Hold.UNUSABLE_SCAN)
+        return self.decide(pose_values, velocity_values, seconds)
 
-    def _sent(self, command: Command, now: float) -> Command:
-        self._command = command
-        self._lags.note_command(*command, now)
-        return command
+    # `command` in parts, for a robot whose scans and odometry arrive apart.
 
-    def _motion_since_scan(self, now: float) -> np.ndarray:
-        return compose(invert(self._scan_pose), self._lags.pose_at(now))
+    def set_frame(self, frame: np.ndarray) -> None:
+        """From now on, poses are given in a frame that has this pose in the goal's, as a localiser says."""
+        if (frame != self._frame).any():
+            change = compose(frame, invert(self._frame))
+            self._local_map.shift(change)
+            self._scan_pose = compose(change, self._scan_pose)
+            self._frame = frame
 
-    def _is_in_the_way(self, now: float) -> bool:
-        """Whether a return lies within the collision radius of any point between here and a standstill."""
-        assert self._scan
-        for motion in (self._motion_since_scan(now), self._lags.unseen_motion(now)):
-            if motion is None:
-                continue
-            points = seen_after(self._scan.points, motion)
-            nearest_on_way = points.real.clip(0, self._stopping_distance)
-            if (np.abs(points - nearest_on_way) < self.robot.collision_radius).any():
-                return True
-        return False
+    def note_scan(self, scan: Scan, pose: np.ndarray) -> None:
+        """`scan` is as `robot_scan` gives it, and `pose` the robot's when it was taken."""
+        if self.is_blinding(scan):
+            self._scan_hold = Hold.BLIND
+            return
+        pose = compose(self._frame, pose)
+        lidar_motion = compose(invert(compose(self._scan_pose, self._mount)), compose(pose, self._mount))
+        self._scan = self._lookout.complete(scan, lidar_motion)
+        self._scan_pose = pose
+        self._scan_hold = Hold.COVERED if self._lookout.is_covered else None
+        self._local_map.update(self._scan, pose)
+
+    def is_blinding(self, scan: Scan) -> bool:
+        """With no earlier scan to go by, a wide gap ahead could be a cover as well as open space."""
+        is_unclear = self._scan is None and scan.blind_share(VIEW_AHEAD) > MAX_BLIND_SHARE
+        return is_unclear or scan.is_dark or scan.unscanned_share(VIEW_AHEAD) > MAX_BLIND_SHARE
+
+    def decide(
+        self, pose: np.ndarray, velocity: np.ndarray, seconds: float, unseen_motion: np.ndarray | None = None
+    ) -> Command:
+        """The policy is asked once in each period that it was trained for, and the stop rule at every call.
+
+        `unseen_motion` is how far the robot has gone since its last scan, if that should turn out to be late.
+        """
+        interval = self._advance_clock(seconds)
+        if not self._has_goal or self.has_arrived:
+            return self.stand(None if self.has_arrived else Hold.NO_GOAL)
+        if self._scan_hold or not self._scan:
+            return self.stand(self._scan_hold)
+        pose = compose(self._frame, pose)
+        points = seen_after(self._local_map.points, pose)
+        if self._time >= self._next_decision - EARLY_SHARE * self.period:
+            is_on_time = self._time - self._next_decision < self.period / 2
+            self._next_decision = (self._next_decision if is_on_time else self._time) + self.period
+            self._wish = self._choose(self._scan, pose, velocity, points)
+        if unseen_motion is not None:
+            as_scanned = seen_after(self._local_map.fresh, self._scan_pose)
+            points = np.concatenate([points, seen_after(as_scanned, unseen_motion)])
+        wish = self._towards_wish(interval)
+        self._command = self._stop_rule.nearest_safe(wish, velocity, points)
+        if self.hold in (None, Hold.OBSTACLE):
+            self.hold = Hold.OBSTACLE if wish.any() and not self._command.any() else None
+        speed, turn_rate = self._command.tolist()
+        return Command(speed, turn_rate)
+
+    def stand(self, reason: Hold | None) -> Command:
+        """Zero, for a reason of the caller's. The next decision is then made afresh."""
+        self.hold = reason
+        self._next_decision = -math.inf
+        self._mission.resume()
+        self._wish = STANDSTILL
+        self._command = STANDSTILL
+        return Command()
+
+    def _set_goal(self, goal: complex, yaw: float | None, path: np.ndarray | None) -> None:
+        if yaw is not None and not math.isfinite(yaw):
+            raise InputError(f"the goal's yaw is not finite: {yaw}")
+        self._mission.begin(goal, yaw, path)
+        self._has_goal = True
+        self._next_decision = -math.inf
+        self.hold = None
+
+    def _advance_clock(self, seconds: float) -> float:
+        """Returns the seconds since the last call; one period if the time stands still, jumps or goes back."""
+        interval = seconds - self._given_time
+        self._given_time = seconds
+        if not 0 < interval <= LONGEST_INTERVAL:
+            interval = self.robot.period
+        self._time += interval
+        # A caller that is slower than expected needs that much more room.
+        self._stop_rule.reaction_time = self._reaction_time + max(interval - self._usual_interval, 0)
+        return interval
+
+    def _towards_wish(self, interval: float) -> np.ndarray:
+        """As far as the accelerations and the wheels allow. A hold stops the robot at once."""
+        if self._mission.hold:
+            return STANDSTILL
+        most_change = interval * self._accelerations
+        command = np.minimum(np.maximum(self._wish, self._command - most_change), self._command + most_change)
+        return np.array(limit_command(command[0], command[1], self.robot.drive))
+
+    def _choose(self, scan: Scan, pose: np.ndarray, velocity: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The command that it would like."""
+        backing = reverse_speed(self.robot)
+        room_needed = self._stop_rule.stopping_distance(backing)
+        situation = Situation(
+            pose=pose,
+            velocity=velocity,
+            command=self._command,
+            points=points,
+            may_reverse=backing > 0 and self._local_map.views.has_seen_behind(pose, room_needed),
+            courses=self._mission.router.courses,
+            scan=scan,
+            scan_pose=self._scan_pose,
+        )
+        wish = self._mission.choose(situation, self._time)
+        self.hold = self._mission.hold
+        return wish
+
+
+def _checked_points(rows: Any, name: str) -> np.ndarray:
+    try:
+        pairs = np.asarray(rows, float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be numbers, as rows of x and y") from None
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
+        raise InputError(f"{name} must be one or more rows of x and y, got shape {pairs.shape}")
+    if not np.abs(pairs).max() < MAX_COORDINATE:
+        raise InputError(f"{name} is not finite")
+    return as_points(pairs)
+
+
+def _checked_row(values: Sequence[float], name: str, parts: tuple[str, ...]) -> np.ndarray:
+    row = np.array(values, float)
+    if row.shape != (len(parts),):
+        raise InputError(f"{name} holds {', '.join(parts)}; got shape {row.shape}")
+    return row

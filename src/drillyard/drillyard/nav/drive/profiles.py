@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from drillyard.nav.robot.scans import DEGREES
+from drillyard.nav.robot.beams import DEGREES
 
 DIRECTIONS = np.exp(1j * np.radians(np.arange(DEGREES)))
 
 
 def degree_of(points: np.ndarray) -> np.ndarray:
     """The whole degree, from 0 to 359, in which each point lies."""
-    return np.rint(np.degrees(np.angle(points))).astype(int) % DEGREES
+    return (np.arctan2(points.imag, points.real, dtype=np.float32) * (180 / np.pi) + (DEGREES + 0.5)).astype(
+        int
+    ) % DEGREES
 
 
 def points_of(profile: np.ndarray) -> np.ndarray:
     """A point for each degree that has a return."""
-    returned = np.isfinite(profile)
+    returned = (profile > 0) & (profile < np.inf)
     return profile[returned] * DIRECTIONS[returned]
 
 
@@ -25,16 +27,6 @@ def profile_of(points: np.ndarray) -> np.ndarray:
     # Points that were a degree apart leave holes when they are seen from nearer by.
     beside = np.maximum(np.roll(profile, 1), np.roll(profile, -1))
     return np.where(np.isnan(profile), beside, profile)
-
-
-def seen_after(points: np.ndarray, motion: np.ndarray) -> np.ndarray:
-    """The points as seen once the lidar has moved by x, y and yaw.
-
-    >>> seen_after(np.array([2 + 0j]), np.array([1, 0, np.pi / 2])).round(9) + 0
-    array([0.-1.j])
-    """
-    x, y, yaw = motion
-    return (points - (x + 1j * y)) * np.exp(-1j * yaw)
 
 
 def has_point_near(points: np.ndarray, others: np.ndarray, distance: float) -> np.ndarray:

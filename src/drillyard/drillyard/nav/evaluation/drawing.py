@@ -1,7 +1,7 @@
 """Pictures of a policy's first evaluation episodes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from drillyard.envs.episodes import Purpose
 from drillyard.envs.rollouts import Paths, greedy, play
 from drillyard.envs.task import Outcome
-from drillyard.nav.settings import NavSettings
+from drillyard.nav.settings import NavSettings, SceneSettings
 from drillyard.nav.sim.canvas import GOAL, MOVER, ROBOT, SIZE, Canvas
 from drillyard.nav.task.scenario import load_scenario
 from drillyard.nav.task.simulated import SimulatedNavTask, scoring_task
+from drillyard.nav.world.world import World
 from drillyard.policy.policy import Policy
 
 if TYPE_CHECKING:
@@ -31,13 +32,24 @@ def draw_paths(axes: "Axes", policy: Policy, settings: NavSettings) -> None:
     """The paths, coloured by how they ended."""
     task, episodes = _first_world_episodes(settings, SHOWN_PATHS)
     outcomes, paths = _play(policy, task, episodes)
-    world = task.scenario.worlds[0]
+    plot_paths(axes, task.scenario.worlds[0], settings, episodes, outcomes, paths)
+
+
+def plot_paths(
+    axes: "Axes",
+    world: World,
+    settings: SceneSettings,
+    episodes: np.ndarray,
+    outcomes: np.ndarray,
+    paths: Sequence[np.ndarray],
+) -> None:
+    """Each path's rows begin with x and y."""
     canvas = Canvas(world, settings, 2 * SIZE)
     axes.imshow(canvas.background, extent=canvas.extent)
     for mover in world.movers:
         axes.plot(*mover.track.T, ":", color=MOVER, linewidth=1)
     for outcome, color in COLORS.items():
-        chosen = [paths[index][:, :2] for index in np.flatnonzero(outcomes == outcome)]
+        chosen = [paths[index][:, :2] for index in np.flatnonzero(outcomes == outcome).tolist()]
         points = np.concatenate([GAP, *(np.r_[path, GAP] for path in chosen)])
         axes.plot(*points.T, color=color, linewidth=0.8, alpha=0.7, label=f"{len(chosen)} {outcome.label}")
         if outcome is not Outcome.GOAL:

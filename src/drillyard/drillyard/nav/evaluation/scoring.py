@@ -14,7 +14,8 @@ from drillyard.nav.evaluation.scores import outcome_scores
 from drillyard.nav.routes.shortest import shortest_lengths
 from drillyard.nav.settings import NavTraining
 from drillyard.nav.sim.protocol import WorldSimulator
-from drillyard.nav.task.scenario import Scenario, load_scenario
+from drillyard.nav.task.placement import Placement
+from drillyard.nav.task.scenario import load_scenario
 from drillyard.nav.task.simulated import SimulatedNavTask, scoring_task
 from drillyard.policy.policy import Policy
 
@@ -53,7 +54,7 @@ def evaluate(policy: Policy, settings: NavTraining, count: int, seed: int, on_en
     if settings.sim == "gazebo":
         task = scoring_task(scenario, count, settings.sim)
         episodes = episodes[np.argsort(episodes["world"], kind="stable")]  # it starts anew for each world
-    shortest = shortest_paths(scenario, episodes)
+    shortest = shortest_paths(scenario.placements, episodes, settings.goal_radius)
     with contextlib.closing(task):
         own = _scores(greedy(policy), task, episodes, shortest, [EndCounter(on_ended)])
     reactive = ReactiveController(settings, embedded.interface)
@@ -62,7 +63,7 @@ def evaluate(policy: Policy, settings: NavTraining, count: int, seed: int, on_en
     return own | about | {"baseline": baseline}
 
 
-def shortest_paths(scenario: Scenario, episodes: np.ndarray) -> np.ndarray:
+def shortest_paths(placements: Sequence[Placement], episodes: np.ndarray, goal_radius: float) -> np.ndarray:
     """Metres from each start to its goal's rim, or NaN."""
     lengths = np.full(len(episodes), np.nan)
     starts = np.c_[episodes["world"], episodes["start"][:, :2]]
@@ -72,11 +73,11 @@ def shortest_paths(scenario: Scenario, episodes: np.ndarray) -> np.ndarray:
         if searched_cells > MAX_SEARCHED_CELLS and searches >= MIN_SEARCHES:
             break
         first = episodes[firsts[start]]
-        space = scenario.placements[first["world"]].space
+        space = placements[first["world"]].space
         shares_start = start_of_episode.ravel() == start
         lengths[shares_start] = shortest_lengths(space, first["start"][:2], episodes["goal"][shares_start])
         searched_cells += space.is_free.size
-    to_rim = lengths - scenario.settings.goal_radius
+    to_rim = lengths - goal_radius
     return np.where(to_rim > 0, to_rim, np.nan)
 
 

@@ -1,5 +1,5 @@
 # ROBOTIS's TurtleBot3 Burger. The frame is at the middle of the axle, x ahead; metres, seconds and radians.
-footprint: [[0.038, 0.07], [0.038, -0.07], [-0.102, -0.07], [-0.102, 0.07]]
+footprint: [[0.038, 0.089], [0.038, -0.089], [-0.102, -0.089], [-0.102, 0.089]]  # wheels included
 collision_radius: 0.15  # the manual's
 max_speed: 0.22
 max_reverse_speed: 0.22

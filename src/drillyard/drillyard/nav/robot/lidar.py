@@ -78,9 +78,19 @@ class Lidar:
         """Its x, y and yaw on the robot."""
         return np.array([*self.position, self.yaw])
 
+    def faces(self, angles: np.ndarray) -> np.ndarray:
+        """Whether each direction, counter-clockwise from the robot's x axis, is in its field of view."""
+        return np.cos(angles - self.yaw) >= math.cos(self.field_of_view / 2) - 1e-5
+
     def replaced_by(self, model: "Lidar") -> "Lidar":
         """Another model of lidar on this one's mount."""
         return dataclasses.replace(model, position=self.position, yaw=self.yaw, height=self.height)
+
+    def sweep(self, count: int, lateness: float = 0.0) -> tuple[float, float]:
+        """The first angle and the increment of a scan with that many readings, which begins that much late."""
+        if self.field_of_view >= NEARLY_A_TURN:
+            return lateness, (math.tau - lateness) / count
+        return lateness - self.field_of_view / 2, (self.field_of_view - lateness) / max(count - 1, 1)
 
     def scan(
         self, cast: Callable[[np.ndarray], np.ndarray], noise: float, rng: np.random.Generator
@@ -89,16 +99,11 @@ class Lidar:
         habits = self.habits
         count = int(rng.integers(self.beams - habits.beam_spread, self.beams + habits.beam_spread + 1))
         lateness = rng.uniform(0, habits.latest_start)
-        if self.field_of_view >= NEARLY_A_TURN:
-            angle_min = lateness
-            increment = (math.tau - lateness) / count
-        else:
-            angle_min = lateness - self.field_of_view / 2
-            increment = (self.field_of_view - lateness) / max(count - 1, 1)
+        angle_min, increment = self.sweep(count, lateness)
         ranges = cast(angle_min + increment * np.arange(count)) + rng.normal(0, noise, count)
         is_lost = ranges > self.range_max
         if habits.lost_share:
             is_lost |= (rng.random(count) < habits.lost_share).repeat(habits.lost_run)[:count]
         ranges[ranges < self.range_min] = READINGS[habits.too_near]
-        ranges[is_lost] = rng.choice([READINGS[name] for name in habits.no_return])
+        ranges[is_lost] = READINGS[habits.no_return[rng.integers(len(habits.no_return))]]
         return RawScan(ranges, angle_min, increment, *(habits.claimed_range or self.range))

@@ -7,8 +7,9 @@ import numpy as np
 
 from drillyard.core.yaml_files import read_yaml
 from drillyard.nav.robot.drive import Drive
+from drillyard.nav.robot.footprint import Footprint, crosses_itself
 from drillyard.nav.robot.lidar import Lidar, Metres
-from drillyard.settings import REQUIRED, build, setting, settings
+from drillyard.settings import REQUIRED, build, setting, settings, unknown
 
 ROBOT_FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 MAX_CORNERS = 256
@@ -46,9 +47,13 @@ class Robot:
     def __post_init__(self) -> None:
         if bool(self.footprint) == bool(self.radius):
             raise ValueError("give the robot's shape as either footprint or radius")
+        if crosses_itself(self.shape.corners):
+            raise ValueError("footprint: its edges cross; list the corners in their order round the outline")
         if self.footprint and not _area(np.array(self.footprint)):
             raise ValueError("footprint: it needs three or more corners that enclose an area")
         low, high = self.bounds
+        if (low > 0).any() or (high < 0).any():
+            raise ValueError("footprint: it must surround (0, 0), which is the middle of the axle")
         self._derive("wheel_separation", high[1] - low[1])
         self._derive("max_wheel_speed", self.max_speed + self.max_turn_rate * self.wheel_separation / 2)
         self._derive("collision_radius", self._reach_from(np.array(self.lidar.position)) + COLLISION_MARGIN)
@@ -59,6 +64,24 @@ class Robot:
         if self.radius:
             return self.radius * np.array([[-1, -1], [1, 1]])
         return np.array([np.min(self.footprint, axis=0), np.max(self.footprint, axis=0)])
+
+    @property
+    def shape(self) -> Footprint:
+        return _footprint(self.footprint, self.radius)
+
+    @property
+    def top_speed(self) -> float:
+        """What its body and its wheels both allow."""
+        return min(self.max_speed, self.max_wheel_speed)
+
+    @property
+    def top_turn_rate(self) -> float:
+        return min(self.max_turn_rate, 2 * self.max_wheel_speed / self.wheel_separation)
+
+    @property
+    def accelerations(self) -> np.ndarray:
+        """The limits for its speed and its turn rate."""
+        return np.array([self.max_acceleration, self.max_turn_acceleration])
 
     @property
     def drive(self) -> Drive:
@@ -90,6 +113,26 @@ def read_robot(path: Path) -> Robot:
 def built_in_robots() -> dict[str, Robot]:
     """The robots whose files lie beside this module, by name."""
     return {name: read_robot(path) for name, path in ROBOT_FILES.items()}
+
+
+def is_robot_file(name: str) -> bool:
+    """Whether this is meant as a path, and not as the name of a built-in robot."""
+    return name.lower() not in ROBOT_FILES and (bool(Path(name).suffix) or "/" in name)
+
+
+def find_robot(name: str) -> Robot:
+    """A built-in robot, or that of a file."""
+    if is_robot_file(name):
+        return read_robot(Path(name).expanduser())
+    if name.lower() not in ROBOT_FILES:
+        raise unknown("robot", name, ROBOT_FILES)
+    return built_in_robots()[name.lower()]
+
+
+@functools.lru_cache
+def _footprint(corners: tuple[tuple[float, float], ...], radius: float) -> Footprint:
+    """Shared, since a footprint keeps a table."""
+    return Footprint(np.array([complex(x, y) for x, y in corners] or [0j]), radius)
 
 
 def _area(corners: np.ndarray) -> float:

@@ -1,24 +1,28 @@
 """The one way from any LaserScan to the policy's beams. NumPy only."""
 
 import copy
+import functools
+import math
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from drillyard.core.errors import InputError
-from drillyard.nav.robot.beams import MANUAL_BEAMS, beam_angles
+from drillyard.nav.robot.beams import DEGREES, MANUAL_BEAMS, Directions, beam_angles, closest_angles
 from drillyard.nav.robot.lidar import MAX_READINGS, Lidar, RawScan
 from drillyard.nav.robot.model import built_in_robots
 
-DEGREES = 360
 FLOAT32_SLACK = 1e-6  # limits arrive as float32, so a reading at the limit may round to either side of it
+SMALLEST_RANGE = 1e-300  # above 0, which means no reading
 SAME_MOUNT = 1e-6
 HALF_SECTOR = 0.501  # a little over half, so that rounding leaves no direction between two sectors
 THIN_DEPTH = 0.06  # how far an obstacle stands out of what is behind it, well above the noise
 FADING = 0.75  # a return beyond this share of the lidar's reach is a surface going out of range
 MIN_VALID_ARC = np.radians(18)  # a dead or covered lidar still sends a few stray readings
 SPECK_WIDTH = 0.01  # m; a single reading that stands for less than this may be false
+MAX_DISTANCE = 1e6  # m, in the place of infinity
+NOISE_DEPTH = 0.04  # m; neighbours that differ by more are of another surface
 SPECK_DEPTH = 0.05  # m by which it stands apart from its neighbours
 
 
@@ -42,22 +46,28 @@ class Scan:
             raise InputError(
                 f"a scan is one row of at most {MAX_READINGS:,} ranges, got shape {readings.shape}"
             )
-        if not np.isfinite([angle_min, angle_increment]).all() or (len(readings) > 1 and not angle_increment):
+        if not math.isfinite(angle_min + angle_increment) or (len(readings) > 1 and not angle_increment):
             raise InputError(f"the scan's angles make no sense: {angle_min}, in steps of {angle_increment}")
         if len(readings) and not range_min < range_max:
             raise InputError(f"the scan's range_min, {range_min}, is not below its range_max, {range_max}")
-        angles = (angle_min + angle_increment * np.arange(len(readings))) % (2 * np.pi)
-        order = np.argsort(angles, kind="stable")
+        self._directions, order = _sorted_directions(angle_min, angle_increment, len(readings))
         readings = readings[order]
-        self.angles = angles[order]
         self.increment = abs(angle_increment)
         self.range_min = range_min
         self.reach = min(range_max, lidar.range_max)
         self._lidar = lidar
-        touching = np.isneginf(readings)
-        self.valid = touching | ((readings > 0) & (readings >= range_min * (1 - FLOAT32_SLACK)))
-        returned = self.valid & (readings <= range_max * (1 + FLOAT32_SLACK))
-        self.ranges = np.where(touching, 0.0, np.where(returned, readings, np.inf))
+        touching = readings == -np.inf
+        is_far_enough = readings >= max(range_min * (1 - FLOAT32_SLACK), SMALLEST_RANGE)
+        self.valid = touching | is_far_enough
+        self.ranges = np.where(
+            is_far_enough & (readings <= range_max * (1 + FLOAT32_SLACK)), readings, np.inf
+        )
+        self.ranges[touching] = 0.0
+        self._profile: np.ndarray | None = None
+
+    @property
+    def angles(self) -> np.ndarray:
+        return self._directions.angles
 
     @property
     def nearest(self) -> float:
@@ -68,7 +78,22 @@ class Scan:
     def points(self) -> np.ndarray:
         """The returns, as complex numbers."""
         returned = np.isfinite(self.ranges)
-        return self.ranges[returned] * np.exp(1j * self.angles[returned])
+        return self.ranges[returned] * self._directions.units[returned]
+
+    def denoised_points(self, radius: float) -> np.ndarray:
+        """The returns within `radius`, each averaged with its neighbours on the same surface.
+
+        Otherwise the nearest of many noisy readings would close a door that has a few centimetres to spare.
+        """
+        ranges = np.minimum(self.ranges, 2 * radius)
+        differences = ranges.take(self._directions.neighbours) - ranges
+        is_alike = np.abs(differences) < NOISE_DEPTH
+        averaged = ranges + np.add.reduce(differences * is_alike) / (1 + np.add.reduce(is_alike, dtype=float))
+        return (averaged * self._directions.units)[(ranges > 0) & (ranges < radius)]
+
+    def scanned_degrees(self) -> np.ndarray:
+        """(360,): whether the scan has a reading in that degree, valid or not."""
+        return self._directions.degree_offsets <= HALF_SECTOR * max(self.increment, math.radians(1))
 
     @property
     def is_dark(self) -> bool:
@@ -97,6 +122,8 @@ class Scan:
 
     def without(self, indices: np.ndarray) -> "Scan":
         """These readings made invalid."""
+        if not len(indices):
+            return self
         ranges = self.ranges.copy()
         valid = self.valid.copy()
         ranges[indices] = np.inf
@@ -105,20 +132,23 @@ class Scan:
 
     def lone_readings(self) -> np.ndarray:
         """The indices of near readings that stand for a speck, with no like reading beside them."""
-        near = np.flatnonzero((self.ranges > 0) & (self.ranges * self.increment < SPECK_WIDTH))
-        beside = self.ranges.take(near[:, None] + np.array([-2, -1, 1, 2]), mode="wrap")
-        return near[(np.abs(beside - self.ranges[near, None]) > SPECK_DEPTH).all(axis=1)]
+        ranges = np.minimum(self.ranges, MAX_DISTANCE)
+        is_apart = np.logical_and.reduce(
+            np.abs(ranges.take(self._directions.neighbours) - ranges) > SPECK_DEPTH
+        )
+        return np.flatnonzero(is_apart & (ranges > 0) & (ranges * self.increment < SPECK_WIDTH))
 
     def by_degree(self) -> np.ndarray:
         """(360,): the nearest range in each degree; +inf for no return, and NaN if invalid or not scanned."""
-        profile = np.full(DEGREES, np.nan)
-        if self.increment > np.radians(1.001) and len(self.angles):
-            closest, offsets = _closest(self.angles, np.radians(np.arange(DEGREES)))
-            covered = (offsets <= HALF_SECTOR * self.increment) & self.valid[closest]
-            profile[covered] = self.ranges[closest[covered]]
-        degrees = np.rint(np.degrees(self.angles[self.valid])).astype(int) % DEGREES
-        np.fmin.at(profile, degrees, self.ranges[self.valid])
-        return profile
+        if self._profile is None:
+            directions = self._directions
+            readings = np.where(self.valid, self.ranges, np.nan)
+            self._profile = np.full(DEGREES, np.nan)
+            if self.increment > math.radians(1.001) and len(readings):
+                is_covered = directions.degree_offsets <= HALF_SECTOR * self.increment
+                self._profile[is_covered] = readings[directions.closest_to_degrees[is_covered]]
+            np.fmin.at(self._profile, directions.degrees, readings)
+        return self._profile
 
     def resample(self, beams: int = MANUAL_BEAMS) -> np.ndarray:
         """Each beam takes the valid reading nearest to it in angle, or a nearer thin obstacle beside it."""
@@ -127,7 +157,7 @@ class Scan:
         ranges = np.minimum(self.ranges, self._lidar.range_max)
         resampled = np.full(beams, self._lidar.range_max)
         if self.valid.any():
-            closest, offsets = _closest(self.angles[self.valid], directions)
+            closest, offsets = closest_angles(self.angles[self.valid], directions)
             in_sector = offsets <= HALF_SECTOR * max(spacing, self.increment)
             resampled[in_sector] = ranges[self.valid][closest[in_sector]]
             thin = ranges < _closed(ranges, spacing / max(self.increment, 1e-9)) - THIN_DEPTH
@@ -150,10 +180,10 @@ class Scan:
 
     def unscanned_share(self, half_angle: float) -> float:
         """The share of the view within `half_angle` of ahead that has no readings at all."""
-        return self._share_without(np.ones(len(self.angles), bool), half_angle)
+        return self._share_without(True, half_angle)
 
-    def _share_without(self, counted: np.ndarray, half_angle: float) -> float:
-        ahead = np.abs(_wrapped(self.angles)) <= half_angle
+    def _share_without(self, counted: np.ndarray | bool, half_angle: float) -> float:
+        ahead = self._directions.from_ahead <= half_angle
         return max(1 - np.count_nonzero(counted & ahead) * self.increment / (2 * half_angle), 0.0)
 
     def _seen_from(self, lidar: complex, directions: np.ndarray) -> "Scan":
@@ -165,7 +195,8 @@ class Scan:
         angles = angles % (2 * np.pi)
         order = np.argsort(angles, kind="stable")
         changed = copy.copy(self)
-        changed.angles = angles[order]
+        changed._directions = Directions(angles[order])
+        changed._profile = None
         changed.ranges = ranges[order]
         changed.valid = valid[order]
         return changed
@@ -206,15 +237,12 @@ def resample_scan(
     return Scan(message, built_in_robots()["burger"].lidar).resample(beams)
 
 
-def _wrapped(angles: np.ndarray) -> np.ndarray:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
-
-
-def _closest(angles: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each direction, the index of the closest of the sorted angles, and how far off that is."""
-    around = (np.searchsorted(angles, directions) - np.array([[1], [0]])) % len(angles)
-    offsets = np.abs(_wrapped(angles[around] - directions))
-    return around[offsets.argmin(axis=0), np.arange(len(directions))], offsets.min(axis=0)
+@functools.lru_cache(maxsize=4)
+def _sorted_directions(angle_min: float, increment: float, count: int) -> tuple[Directions, np.ndarray]:
+    """With the order that sorts the readings. Most lidars have the same in every scan, so they are kept."""
+    angles = (angle_min + increment * np.arange(count)) % (2 * np.pi)
+    order = np.argsort(angles, kind="stable")
+    return Directions(angles[order]), order
 
 
 def _closed(ranges: np.ndarray, width: float) -> np.ndarray:

@@ -1,6 +1,6 @@
 # ROBOTIS's TurtleBot3 Waffle. The frame is at the middle of the axle, x ahead; metres, seconds and radians.
-footprint: [[0.0685, 0.1325], [0.0685, -0.1325], [-0.1965, -0.1325], [-0.1965, 0.1325]]
-collision_radius: 0.24  # the Burger's leaves 5 cm around its corners, and so does this one
+footprint: [[0.0685, 0.153], [0.0685, -0.153], [-0.1965, -0.153], [-0.1965, 0.153]]  # wheels included
+collision_radius: 0.24  # the Burger's leaves 5 cm around its body, and so does this one
 max_speed: 0.26
 max_reverse_speed: 0.26
 max_turn_rate: 1.82

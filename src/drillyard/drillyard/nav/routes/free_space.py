@@ -15,22 +15,12 @@ MAX_CELLS = 2_000_000  # a larger world of shapes gets coarser cells; a map's si
 class FreeSpace:
     """The world on a grid of cells that is indexed [x, y], for a robot of this radius."""
 
-    def __init__(self, world: World, radius: float) -> None:
+    def __init__(self, world: World, radius: float, cell: float = 0.0, overhang: float = 0.0) -> None:
+        """The grid overhangs the world, by default by the robot's width, so that paths can round an open one."""
         self.world = world
         self.radius = radius
-
-    @cached_property
-    def cell(self) -> float:
-        """The side of a cell, in metres."""
-        if self.world.grid:
-            return CELL
-        area = np.ptp(self.world.bounds, axis=0).prod()
-        return max(CELL, float(np.sqrt(area / MAX_CELLS)))
-
-    @cached_property
-    def origin(self) -> np.ndarray:
-        """The middle of cell (0, 0). The grid overhangs, so that paths can round an open world's walls."""
-        return self.world.bounds[0] - 2 * self.radius
+        self.cell = cell or _usual_cell(world)  # its side, in metres
+        self.origin = world.bounds[0] - (overhang or 2 * radius)  # the middle of cell (0, 0)
 
     @cached_property
     def clearance(self) -> np.ndarray:
@@ -67,6 +57,13 @@ class FreeSpace:
     def _region(self, points: np.ndarray) -> np.ndarray:
         x, y = self.cells(points).T
         return self._regions[x, y]
+
+
+def _usual_cell(world: World) -> float:
+    if world.grid:
+        return CELL
+    area = np.ptp(world.bounds, axis=0).prod()
+    return max(CELL, float(np.sqrt(area / MAX_CELLS)))
 
 
 @fast_inline

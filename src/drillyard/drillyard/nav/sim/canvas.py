@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from drillyard.nav.robot.beams import beam_angles
-from drillyard.nav.robot.lidar import Lidar
-from drillyard.nav.settings import NavSettings
+from drillyard.nav.robot.frames import as_pairs
+from drillyard.nav.robot.model import Robot
+from drillyard.nav.settings import SceneSettings
 from drillyard.nav.sim.protocol import Glimpse
 from drillyard.nav.world.shapes import box_corners
 from drillyard.nav.world.world import World
@@ -26,13 +26,12 @@ SOLID_DISTANCE = 0.3  # a pixel this near to a map's wall shows it, so that thin
 BORDER = 0.2
 RETURN_RADIUS = 0.02
 BORDER_SHARE = 0.04  # of the world's size, as well
-BODY_SHARE = 0.7  # of the collision radius
 
 
 class Canvas:
     """A square picture with +x to the right and +y up. `extent` is its left, right, bottom and top in metres."""
 
-    def __init__(self, world: World, settings: NavSettings, size: int = SIZE) -> None:
+    def __init__(self, world: World, settings: SceneSettings, size: int = SIZE) -> None:
         side = (1 + BORDER_SHARE) * np.ptp(world.bounds, axis=0).max() + BORDER
         self._world = world
         self._settings = settings
@@ -57,7 +56,7 @@ class Canvas:
         """An RGB image of one robot with its goal and scan."""
         image = self.begin(glimpse.clock)
         self.goal(glimpse.episode["goal"])
-        for point in scan_points(glimpse, self._settings.robot_model.lidar):
+        for point in scan_points(glimpse):
             self.circle(point, RETURN_RADIUS, SCAN)
         self.robot(glimpse.pose)
         return np.asarray(image)
@@ -79,24 +78,32 @@ class Canvas:
     def line(self, points: np.ndarray, color: str) -> None:
         self._pen.line(self._pixels(points), color, LINE_WIDTH)
 
+    def dots(self, points: np.ndarray, color: str) -> None:
+        self._pen.point(self._pixels(points), color)
+
     def goal(self, center: np.ndarray) -> None:
         self.circle(center, self._settings.goal_radius, fill=None, outline=GOAL)
 
     def robot(self, pose: np.ndarray, color: str = ROBOT) -> None:
-        position = pose[:2]
-        heading = np.array([np.cos(pose[2]), np.sin(pose[2])])
-        radius = BODY_SHARE * self._settings.robot_model.collision_radius
-        self.circle(position, radius, color)
-        self.line(np.array([position, position + radius * heading]), "white")
+        outline, heading = robot_lines(self._settings.robot_model, pose)
+        self._pen.polygon(self._pixels(outline), color)
+        self.line(heading, "white")
 
     def _pixels(self, points: np.ndarray) -> list[float]:
         from_bottom = (points - self._low) * self._pixels_per_metre
         return (from_bottom * [1, -1] + [0, self._size]).ravel().tolist()
 
 
-def scan_points(glimpse: Glimpse, lidar: Lidar) -> np.ndarray:
+def robot_lines(robot: Robot, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Its closed outline, and a line from its centre to its front, as (n, 2) points in the world."""
+    x, y, yaw = pose
+    outline = robot.shape.outline()
+    points = np.r_[outline, outline[0], robot.shape.center, outline.real.max() + 1j * robot.shape.center.imag]
+    pairs = as_pairs(complex(x, y) + points * np.exp(1j * yaw))
+    return pairs[:-2], pairs[-2:]
+
+
+def scan_points(glimpse: Glimpse) -> np.ndarray:
     """Where the beams met something, as (n, 2) points in the world."""
     x, y, yaw = glimpse.pose
-    on_robot = complex(*lidar.position) + glimpse.ranges * np.exp(1j * beam_angles(len(glimpse.ranges)))
-    points = complex(x, y) + on_robot[glimpse.ranges < lidar.range_max] * np.exp(1j * yaw)
-    return np.c_[points.real, points.imag]
+    return as_pairs(complex(x, y) + glimpse.returns * np.exp(1j * yaw))

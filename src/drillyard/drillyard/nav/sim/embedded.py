@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy import float32
@@ -9,25 +10,33 @@ from numpy import float32
 from drillyard.core.kernels import fast_inline, fast_kernel
 from drillyard.nav.robot.beams import beam_angles
 from drillyard.nav.robot.drive import Drive, limit_command
+from drillyard.nav.robot.frames import compose
+from drillyard.nav.robot.lidar import Lidar, RawScan
 from drillyard.nav.robot.model import Robot
 from drillyard.nav.sim.protocol import EPISODE, Glimpse, Readings
 from drillyard.nav.world.rays import VIEWPOINT, beam_directions
 from drillyard.nav.world.world import WorldSet
 
 NOISE_WINDOWS = 2**16
-MOTION = np.dtype([("pose", float, 3), ("speed", float), ("command", float, 2), ("steps", np.int64)])
+SUBSTEPS = 4  # in which a robot with inertia follows a command
+MOTION = np.dtype(
+    [("pose", float, 3), ("speed", float), ("turn_rate", float), ("command", float, 2), ("steps", np.int64)]
+)
 
 
 class EmbeddedSimulator:
-    """Each of its `count` robots has `beams` beams all round. `episodes` and `motion` are all of its state."""
+    """Each of its `count` robots has `beams` beams all round, or beams at those angles.
 
-    def __init__(self, worlds: WorldSet, robot: Robot, beams: int, count: int) -> None:
+    `episodes` and `motion` are all of its state.
+    """
+
+    def __init__(self, worlds: WorldSet, robot: Robot, beams: int | np.ndarray, count: int) -> None:
         self.worlds = worlds
         self.count = count
         self.episodes = np.zeros(count, EPISODE)
         self.motion = np.zeros(count, MOTION)
         self._lidar = robot.lidar
-        self._beams = beam_directions(beam_angles(beams))
+        self._beams = beam_directions(beam_angles(beams) if isinstance(beams, int) else beams)
         self._drive = tuple(robot.drive)  # Numba takes a plain tuple far quicker than a named one
 
     def place(self, robots: np.ndarray, episodes: np.ndarray) -> Readings:
@@ -39,6 +48,13 @@ class EmbeddedSimulator:
 
     def advance(self, robots: np.ndarray, commands: np.ndarray) -> Readings:
         _drive(self.motion, self.episodes, robots, commands, self._drive)
+        return self.sense(robots)
+
+    def stop_at(self, robots: np.ndarray, poses: np.ndarray) -> Readings:
+        """Put these robots at rest at (n, 3) poses, within their episodes."""
+        self.motion["pose"][robots] = poses
+        for field in ("speed", "turn_rate", "command"):
+            self.motion[field][robots] = 0
         return self.sense(robots)
 
     def sense(self, robots: np.ndarray) -> Readings:
@@ -54,17 +70,38 @@ class EmbeddedSimulator:
     def poses(self, robots: np.ndarray) -> np.ndarray:
         return self.motion["pose"][robots]
 
+    def velocities(self, robots: np.ndarray) -> np.ndarray:
+        return np.column_stack([self.motion["speed"][robots], self.motion["turn_rate"][robots]])
+
+    def clocks(self, robots: np.ndarray) -> np.ndarray:
+        episodes = self.episodes
+        return episodes["clock"][robots] + self.motion["steps"][robots] * episodes["period"][robots]
+
+    def raw_scan(self, robot: int, rng: np.random.Generator, lidar: Lidar) -> RawScan:
+        episode = self.episodes[robot]
+        motion = self.motion[robot]
+        viewpoint = compose(motion["pose"], lidar.mount)
+        (clock,) = self.clocks(np.array([robot]))
+
+        def cast(angles: np.ndarray) -> np.ndarray:
+            ranges, _ = self.worlds.cast_from(viewpoint, angles, lidar.range_max, clock, episode["world"])
+            return ranges
+
+        return lidar.scan(cast, episode["lidar_noise"], rng)
+
     def look(self, robot: int) -> Glimpse:
         episode = self.episodes[robot].copy()
         readings = self.sense(np.array([robot]))
-        clock = episode["clock"] + self.motion["steps"][robot] * episode["period"]
-        return Glimpse(episode, clock, readings.pose[0], readings.ranges[0])
+        (clock,) = self.clocks(np.array([robot]))
+        (ranges,) = readings.ranges
+        returns = complex(*self._lidar.position) + ranges * (self._beams[0] + 1j * self._beams[1])
+        return Glimpse(episode, clock, readings.pose[0], returns[ranges < self._lidar.range_max])
 
     def close(self) -> None:
         pass
 
 
-_limit_command = fast_inline(limit_command)
+_limit_command: Callable = fast_inline(limit_command)
 
 
 @fast_kernel
@@ -77,33 +114,50 @@ def _drive(
         motion = motions[robots[i]]
         episode = episodes[robots[i]]
         if episode.delay > 0:
-            _follow_command(motion, episode.wheel_gain, episode.delay, drive)
+            _follow_command(motion, episode, episode.delay, drive)
         speed, turn_rate = _limit_command(commands[i, 0], commands[i, 1], drive)
         motion.command[0] = speed
         motion.command[1] = turn_rate
-        _follow_command(motion, episode.wheel_gain, episode.period - episode.delay, drive)
+        _follow_command(motion, episode, episode.period - episode.delay, drive)
         motion.steps += 1
 
 
 @fast_inline
-def _follow_command(motion: np.record, wheel_gain: np.ndarray, duration: float, drive: Drive) -> None:
+def _follow_command(motion: np.record, episode: np.record, duration: float, drive: Drive) -> None:
     """The speed ramps at the acceleration limit, along an arc."""
     acceleration = drive.max_acceleration
     separation = drive.wheel_separation
     # Uneven wheels turn some of the speed into a turn, and some of the turn into speed.
-    mean_gain = (wheel_gain[0] + wheel_gain[1]) / 2
-    skew = wheel_gain[1] - wheel_gain[0]
-    speed = motion.command[0]
-    turn_rate = motion.command[1]
-    target = mean_gain * speed + skew * turn_rate * separation / 4
-    turn = (mean_gain * turn_rate + skew * speed / separation) * duration
+    mean_gain = (episode.wheel_gain[0] + episode.wheel_gain[1]) / 2
+    skew = episode.wheel_gain[1] - episode.wheel_gain[0]
+    speed = mean_gain * motion.command[0] + skew * motion.command[1] * separation / 4
+    turn_rate = mean_gain * motion.command[1] + skew * motion.command[0] / separation
+    if not episode.turn_acceleration:
+        motion.speed, arc = _ramp(motion.speed, speed, acceleration, duration)
+        motion.turn_rate = turn_rate
+        _move(motion.pose, arc, turn_rate * duration)
+        return
+    substep = duration / SUBSTEPS
+    response = 1 - math.exp(-substep / episode.lag) if episode.lag > 0 else 1.0
+    for _ in range(SUBSTEPS):
+        next_speed = motion.speed + response * (speed - motion.speed)
+        next_turn_rate = motion.turn_rate + response * (turn_rate - motion.turn_rate)
+        motion.speed, arc = _ramp(motion.speed, next_speed, acceleration, substep)
+        motion.turn_rate, turn = _ramp(motion.turn_rate, next_turn_rate, episode.turn_acceleration, substep)
+        _move(motion.pose, arc, turn)
 
-    change = min(max(target - motion.speed, -acceleration * duration), acceleration * duration)
-    motion.speed += change
-    arc = motion.speed * duration - change * abs(change) / (2 * acceleration)
+
+@fast_inline
+def _ramp(rate: float, target: float, acceleration: float, duration: float) -> tuple[float, float]:
+    """The rate after moving towards its target for this long, and its integral over that time."""
+    change = min(max(target - rate, -acceleration * duration), acceleration * duration)
+    return rate + change, (rate + change) * duration - change * abs(change) / (2 * acceleration)
+
+
+@fast_inline
+def _move(pose: np.ndarray, arc: float, turn: float) -> None:
     # arc × sin(turn / 2) / (turn / 2), by its Taylor series, which needs no case for a straight line.
     chord = arc * (1 - turn * turn / 24 * (1 - turn * turn / 80))
-    pose = motion.pose
     heading = float32(pose[2] + turn / 2)
     pose[0] += chord * math.cos(heading)
     pose[1] += chord * math.sin(heading)

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from drillyard.nav.robot.lidar import Lidar, RawScan
+
 if TYPE_CHECKING:
     from drillyard.nav.world.world import WorldSet
 
@@ -19,6 +21,11 @@ EPISODE = np.dtype(
         ("wheel_gain", np.float64, 2),  # real over commanded speed, left and right
         ("lidar_noise", np.float64),  # standard deviation in metres
         ("dropout", np.float64),  # the share of beams that return nothing
+        ("lag", np.float64),  # the time constant with which the wheels follow a command
+        (
+            "turn_acceleration",
+            np.float64,
+        ),  # rad/s²; 0 is the manual's robot, which has no lag and turns at once
     ]
 )
 
@@ -29,7 +36,7 @@ class Glimpse(NamedTuple):
     episode: np.void
     clock: float  # the movers' time
     pose: np.ndarray
-    ranges: np.ndarray
+    returns: np.ndarray  # of its lidar, as complex numbers in the robot's frame
 
 
 class Readings(NamedTuple):
@@ -63,5 +70,14 @@ class WorldSimulator(Simulator, Protocol):
 
     def poses(self, robots: np.ndarray) -> np.ndarray:
         """Where these robots are: (n, 3)."""
+
+    def velocities(self, robots: np.ndarray) -> np.ndarray:
+        """Their speeds and turn rates: (n, 2)."""
+
+    def clocks(self, robots: np.ndarray) -> np.ndarray:
+        """The movers' time for each of them."""
+
+    def raw_scan(self, robot: int, rng: np.random.Generator, lidar: Lidar) -> RawScan:
+        """What that lidar on it would send now. Gazebo has only the robot's own."""
 
     def look(self, robot: int) -> Glimpse: ...

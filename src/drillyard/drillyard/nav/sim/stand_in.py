@@ -8,16 +8,15 @@ import numpy as np
 
 from drillyard.envs.task import FIRST_ROBOT
 from drillyard.nav.robot.drive import limit_command
-from drillyard.nav.robot.frames import compose
 from drillyard.nav.robot.lidar import RawScan
 from drillyard.nav.robot.real_lidars import LIDARS
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.sim.choice import open_simulator
-from drillyard.nav.sim.gazebo.simulator import GazeboSimulator
 from drillyard.nav.world.world import WorldSet
 from drillyard.settings import setting, settings
 
 REAL_TIME_TICK = 0.02  # s
+TURTLEBOTS = ("burger", "waffle")
 ROUNDING = 1e-9  # s
 
 
@@ -49,16 +48,22 @@ class StandIn:
         if config.lidar in LIDARS:
             self.lidar = self.lidar.replaced_by(LIDARS[config.lidar])
         self.simulator = open_simulator(
-            config.sim, worlds, dataclasses.replace(task, period=self.tick), robots=1, gui=config.gui
+            config.sim,
+            worlds,
+            dataclasses.replace(task, period=self.tick),
+            robots=1,
+            beams=task.beams,
+            gui=config.gui,
         )
         self.pose = np.zeros(3)
         self.command = np.zeros(2)
         self.scan: RawScan | None = None
         self._config = config
         self._lidar_noise = task.lidar_noise
+        # A TurtleBot3's motors follow a turn at once; its file's limit is only what a planner should keep to.
+        self._turn_acceleration = 0.0 if task.robot in TURTLEBOTS else self.robot.max_turn_acceleration
         self._ticks = 0
         self._ticks_between_scans = 1 if config.lockstep else max(round(1 / self.lidar.rate / self.tick), 1)
-        self._mover_time = 0.0
         # Commands, each after the time when it is due.
         self._delayed: collections.deque[tuple[float, np.ndarray]] = collections.deque()
 
@@ -72,11 +77,12 @@ class StandIn:
         episodes["period"] = self.tick
         episodes["delay"] = 0.0
         episodes["wheel_gain"] = 1.0
+        episodes["lidar_noise"] = self._lidar_noise
+        episodes["turn_acceleration"] = self._turn_acceleration
         (self.pose,) = self.simulator.place(FIRST_ROBOT, episodes).pose
         self.command = np.zeros(2)
         self._delayed.clear()
         self._ticks += 1
-        self._mover_time = float(episode["clock"])
         self._rng = np.random.default_rng(episode["noise_seed"])
         self.scan = self._take_scan()
 
@@ -96,19 +102,7 @@ class StandIn:
             _, self.command = self._delayed.popleft()
         (self.pose,) = self.simulator.advance(FIRST_ROBOT, self.command[None]).pose
         self._ticks += 1
-        self._mover_time += self.tick
         self.scan = None if self._ticks % self._ticks_between_scans else self._take_scan()
 
     def _take_scan(self) -> RawScan:
-        if isinstance(self.simulator, GazeboSimulator):
-            return self.simulator.scan
-        viewpoint = compose(self.pose, self.lidar.mount)
-        world = self.simulator.episodes["world"][0]
-
-        def cast(angles: np.ndarray) -> np.ndarray:
-            ranges, _ = self.simulator.worlds.cast_from(
-                viewpoint, angles, self.lidar.range_max, self._mover_time, world
-            )
-            return ranges
-
-        return self.lidar.scan(cast, self._lidar_noise, self._rng)
+        return self.simulator.raw_scan(0, self._rng, self.lidar)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drillyard.nav.robot.beams import front_half, front_quarters
+from drillyard.core.errors import InputError
+from drillyard.nav.robot.beams import beam_angles, front_half, front_quarters
 from drillyard.nav.settings import NavSettings
 from drillyard.policy.interface import Interface
 from drillyard.policy.terms import Actions, Feature, Observations, Term
@@ -88,9 +89,22 @@ def actions(settings: NavSettings) -> Actions:
 
 
 def nav_interface(settings: NavSettings) -> Interface:
+    _require_able_robot(settings)
     return Interface(
         observations(settings), actions(settings), settings.period, as_dict(settings.robot_model)
     )
+
+
+def _require_able_robot(settings: NavSettings) -> None:
+    robot = settings.robot_model
+    if settings.speed > robot.max_speed:
+        raise InputError(
+            f"speed: the {robot.name} drives at most {robot.max_speed} m/s, got {settings.speed}"
+        )
+    if max(map(abs, settings.turn_rates)) > robot.max_turn_rate:
+        raise InputError(f"turn_rates: the {robot.name} turns at most {robot.max_turn_rate} rad/s")
+    if not robot.lidar.faces(front_half(beam_angles(settings.beams))).all():
+        raise InputError(f"robot: this task needs a lidar that sees all that is ahead of the {robot.name}")
 
 
 def _turn_name(turn_rate: float) -> str:

@@ -21,10 +21,20 @@ LEAST_CANDIDATES = 256  # in an attempt, so that rare goals are still found when
 class Placement:
     """It refuses a world whose own start or goals do not suit the robot."""
 
-    def __init__(self, world: World, robot: Robot) -> None:
+    def __init__(
+        self, world: World, robot: Robot, space: FreeSpace | None = None, turning_room: float = 0.0
+    ) -> None:
+        """By default the robot is the manual's circle round the lidar.
+
+        A robot that can stop gives the `space` in which it fits, and the clearance that it needs for turning on the
+        spot. Drawn starts and goals have that.
+        """
         self.world = world
-        self.space = FreeSpace(world, robot.collision_radius)
+        self.space = space or FreeSpace(world, robot.collision_radius)
         self._robot = robot
+        self._start_room = turning_room or self.space.radius + START_MARGIN
+        self._goal_room = turning_room or self.space.radius
+        self._body_center = np.zeros(2) if space else np.array(robot.lidar.position)
         self._check_start()
         self._check_goal_points()
 
@@ -62,7 +72,9 @@ class Placement:
 
     def is_calm(self, starts: np.ndarray, clocks: np.ndarray) -> np.ndarray:
         """Whether no mover is near each of (n, 2) starts at its time."""
-        touching = np.array([mover.radius for mover in self.world.movers]) + self.space.radius
+        touching = np.array([mover.radius for mover in self.world.movers]) + max(
+            self.space.radius, self._goal_room
+        )
         distances = np.linalg.norm(self.world.mover_centers(clocks) - starts[:, None], axis=2)
         return (distances >= np.maximum(MOVER_DISTANCE, touching + START_MARGIN)).all(axis=1)
 
@@ -71,7 +83,7 @@ class Placement:
         """The (n, 2) middles of the cells where an episode may start."""
         world = self.world
         space = self.space
-        points = space.points(np.argwhere(space.clearance >= space.radius + START_MARGIN))
+        points = space.points(np.argwhere(space.clearance >= self._start_room))
         low, high = world.bounds
         points = points[((points >= low) & (points <= high)).all(axis=1)]
         if world.start is not None:
@@ -103,20 +115,20 @@ class Placement:
         rule = self.world.goals
         is_good = np.linalg.norm(goals - starts, axis=1) >= rule.min_distance
         if rule.points is None:
-            is_good &= self.world.clearance(goals) >= max(rule.clearance, self.space.radius)
+            is_good &= self.world.clearance(goals) >= max(rule.clearance, self._goal_room)
         return is_good & self.space.connects(goals, starts)
 
     def _check_start(self) -> None:
         start = self.world.start
         if start is None:
             return
-        lidar = compose(start, np.array(self._robot.lidar.position))
-        clearance = self.world.clearance(np.array([lidar, start[:2]])).min()
+        center = compose(start, self._body_center)
+        clearance = self.world.clearance(np.array([center, start[:2]])).min()
         if clearance < self.space.radius:
             x, y, _ = start
             raise InputError(
                 f"{self.world.name}: no free start: ({x:g}, {y:g}) is {clearance:.2f} m from an obstacle, "
-                f"and the {self._robot.name} needs {self.space.radius} m"
+                f"and the {self._robot.name} needs {self.space.radius:g} m"
             )
 
     def _check_goal_points(self) -> None:

@@ -25,7 +25,7 @@ SMALL_ROADMAP = 1500  # nodes
 GOALS_ON_LARGE_ROADMAP = 64
 
 ROOMS = {Purpose.TRAINING: 512, Purpose.VALIDATION: 64, Purpose.EVALUATION: 20}
-ROOMS_STREAM = 2**32  # in the place of a block's number, so that no block has the rooms' seed
+WORLDS_STREAM = 2**32  # in the place of a block's number, so that no block has the worlds' seed
 TRAINING_ROOMS_IN_BLOCK = 16
 # How the robots in random rooms depart from their settings.
 WHEEL_GAINS = (0.93, 1.07)
@@ -95,7 +95,7 @@ class RandomScenario(Scenario):
     """Each seed and purpose has rooms of its own, and robots that are not quite as specified."""
 
     def __init__(self, settings: NavSettings, seed: int, purpose: Purpose) -> None:
-        rng = np.random.default_rng([seed, purpose, ROOMS_STREAM])
+        rng = np.random.default_rng([seed, purpose, WORLDS_STREAM])
         count = ROOMS[purpose]
         halls = round(settings.halls * count) if purpose is Purpose.TRAINING else 0
         super().__init__(settings, [random_room(rng, is_hall=index < halls) for index in range(count)])

@@ -1,8 +1,10 @@
 """The navigation task in a simulator of our own, which also draws its episodes, saves them and shows them."""
 
 import functools
+from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import assign_fields_by_name
 
 from drillyard.core.archive import Arrays
 from drillyard.envs.episodes import Draw, Purpose
@@ -12,24 +14,12 @@ from drillyard.nav.sim.choice import open_simulator
 from drillyard.nav.sim.embedded import EmbeddedSimulator
 from drillyard.nav.sim.protocol import WorldSimulator
 from drillyard.nav.task.scenario import Scenario
-from drillyard.nav.task.task import NavTask
+from drillyard.nav.task.task import GoalTask, NavTask
 
 
-class SimulatedNavTask(NavTask):
+class SimulatedTask(GoalTask):
     simulator: WorldSimulator
-
-    def __init__(
-        self,
-        scenario: Scenario,
-        robots: int,
-        reward: Reward = progress,
-        sim: str = "embedded",
-        gui: bool = False,
-    ) -> None:
-        simulator = open_simulator(sim, scenario.worlds, scenario.settings, robots, gui)
-        super().__init__(scenario.settings, simulator, reward, scenario.guide(simulator.count))
-        self.scenario = scenario
-        self.can_restore = isinstance(simulator, EmbeddedSimulator)
+    scenario: Any  # it has `worlds`, `for_seed` and `episode_source`
 
     def episode_source(self, seed: int, purpose: Purpose) -> Draw:
         self.scenario = self.scenario.for_seed(seed, purpose)
@@ -47,8 +37,6 @@ class SimulatedNavTask(NavTask):
         assert isinstance(self.simulator, EmbeddedSimulator)
         return {
             "goals": self.goals,
-            "aims": self.aims,
-            "distances": self.distances,
             "steps": self.steps,
             "limits": self.limits,
             "episodes": self.simulator.episodes,
@@ -57,7 +45,31 @@ class SimulatedNavTask(NavTask):
 
     def restore(self, snapshot: Arrays) -> None:
         for name, array in self.snapshot().items():
-            array[:] = snapshot[name]
+            assign_fields_by_name(array, snapshot[name])  # a field that an earlier release lacked becomes 0
+
+
+class SimulatedNavTask(SimulatedTask, NavTask):
+    scenario: Scenario
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        robots: int,
+        reward: Reward = progress,
+        sim: str = "embedded",
+        gui: bool = False,
+    ) -> None:
+        settings = scenario.settings
+        simulator = open_simulator(sim, scenario.worlds, settings, robots, settings.beams, gui)
+        super().__init__(settings, simulator, reward, scenario.guide(simulator.count))
+        self.scenario = scenario
+        self.can_restore = isinstance(simulator, EmbeddedSimulator)
+
+    def snapshot(self) -> Arrays:
+        return super().snapshot() | {"aims": self.aims, "distances": self.distances}
+
+    def restore(self, snapshot: Arrays) -> None:
+        super().restore(snapshot)
         if self.guide:
             self.guide.set_goals(np.arange(self.count), self.goals, self.goals)
 

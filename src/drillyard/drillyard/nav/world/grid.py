@@ -15,7 +15,7 @@ class Grid:
         self.blocked = np.pad(blocked, 1, constant_values=True)
         self.resolution = resolution
         self.origin = compose(origin, np.array([-resolution, -resolution, 0]))
-        self._frame = grid_rays.grid_frame(self.origin, resolution, self.blocked.shape)
+        self.frame = grid_rays.grid_frame(self.origin, resolution, self.blocked.shape)
         self._squares = grid_rays.free_squares(self.blocked)
         nearest = ndimage.distance_transform_edt(~self.blocked, return_distances=False, return_indices=True)
         self._nearest_blocked = np.stack(nearest, axis=2, dtype=np.int32)
@@ -32,18 +32,18 @@ class Grid:
 
     def to_world(self, cells: np.ndarray) -> np.ndarray:
         """(n, 2) points from cell units."""
-        frame = self._frame
+        frame = self.frame
         rotation = [[frame.cos, frame.sin], [-frame.sin, frame.cos]]
         return cells * frame.resolution @ rotation + [frame.x, frame.y]
 
     def clearance(self, points: np.ndarray) -> np.ndarray:
         """The distance from each of (n, 2) points to the nearest blocked cell."""
-        return grid_rays.clearance(self._nearest_blocked, tuple(self._frame), np.ascontiguousarray(points))
+        return grid_rays.clearance(self._nearest_blocked, tuple(self.frame), np.ascontiguousarray(points))
 
     def cast(self, viewpoints: np.ndarray, beams: np.ndarray, reach: float) -> np.ndarray:
         """Ranges (n, beams), as `rays.cast` gives them; beyond `reach` metres there is no return."""
         ranges = np.empty((len(viewpoints), beams.shape[1]), np.float32)
-        grid_rays.cast(self._squares, tuple(self._frame), viewpoints, beams, reach, ranges)
+        grid_rays.cast(self._squares, tuple(self.frame), viewpoints, beams, reach, ranges)
         return ranges
 
     def boxes(self) -> np.ndarray:
@@ -58,7 +58,7 @@ class Grid:
         halves = np.c_[np.diff(np.r_[first, len(x)]), high[first] - low[first]] / 2
         boxes = np.empty(len(first), BOX)
         boxes["x"], boxes["y"] = self.to_world(np.c_[x[first], low[first]] + halves).T
-        boxes["cos"] = self._frame.cos
-        boxes["sin"] = self._frame.sin
+        boxes["cos"] = self.frame.cos
+        boxes["sin"] = self.frame.sin
         boxes["half_length"], boxes["half_thickness"] = (halves * self.resolution).T
         return boxes

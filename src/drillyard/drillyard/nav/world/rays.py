@@ -29,9 +29,17 @@ def beam_directions(angles: np.ndarray) -> np.ndarray:
 
 @fast_kernel
 def cast(
-    shapes: Shapes, viewpoints: np.ndarray, beams: np.ndarray, ranges: np.ndarray, clearance: np.ndarray
+    shapes: Shapes,
+    viewpoints: np.ndarray,
+    beams: np.ndarray,
+    reach: float,
+    ranges: np.ndarray,
+    clearance: np.ndarray,
 ) -> None:
-    """Fill `ranges` (n, beams), and `clearance` (n,) with the distance to the nearest surface."""
+    """Fill `ranges` (n, beams), and `clearance` (n,) with the distance to the nearest surface.
+
+    Shapes beyond `reach` metres give no return.
+    """
     boxes, discs, tracks, first_point, first_box, first_disc = shapes
     count = beams.shape[1]
     beam_x = beams[0].copy()
@@ -65,7 +73,10 @@ def cast(
             v_y = float32(mirror_v * turn_cos)
             gap_u = abs(u) - box.half_length
             gap_v = abs(v) - box.half_thickness
-            nearest_squared = min(nearest_squared, max(gap_u, 0.0) ** 2 + max(gap_v, 0.0) ** 2)
+            gap_squared = max(gap_u, 0.0) ** 2 + max(gap_v, 0.0) ** 2
+            nearest_squared = min(nearest_squared, gap_squared)
+            if gap_squared > reach * reach:
+                continue
             # The slab method: a ray is in the box from when it has entered both slabs until it leaves either.
             near_u, back_u, within_u, side_u = _slab(gap_u, abs(u) + box.half_length)
             near_v, back_v, within_v, side_v = _slab(gap_v, abs(v) + box.half_thickness)
@@ -86,7 +97,10 @@ def cast(
             dx = center_x - x
             dy = center_y - y
             radius = disc.radius
-            nearest = min(nearest, max(math.sqrt(dx * dx + dy * dy) - radius, 0.0))
+            gap = max(math.sqrt(dx * dx + dy * dy) - radius, 0.0)
+            nearest = min(nearest, gap)
+            if gap > reach:
+                continue
             ahead = float32(cos * dx + sin * dy)
             left = float32(cos * dy - sin * dx)
             radius_squared = float32(radius * radius)

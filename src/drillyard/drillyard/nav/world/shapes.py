@@ -64,6 +64,11 @@ def make_shapes(boxes: Sequence[tuple] | np.ndarray = (), discs: Sequence[Disc] 
     )
 
 
+def make_posts(centers: np.ndarray, radius: float) -> Shapes:
+    """Posts of one size at (n, 2) places."""
+    return make_shapes(discs=[Disc(radius, 0.0, center[None]) for center in centers])
+
+
 def join(worlds: Sequence[Shapes]) -> Shapes:
     """Several worlds' shapes in one set of arrays."""
     track_lengths = np.concatenate([np.diff(shapes.first_point) for shapes in worlds])
@@ -122,7 +127,8 @@ def disc_centers(shapes: Shapes, clocks: np.ndarray) -> np.ndarray:
 def _measured_track(points: np.ndarray) -> np.ndarray:
     track = np.zeros(len(points), TRACK_POINT)
     track["x"], track["y"] = points.T
-    track["distance"][1:] = np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()
+    if len(points) > 1:
+        track["distance"][1:] = np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()
     return track
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from drillyard.nav.world import rays
+from drillyard.nav.robot.footprint import Footprint
+from drillyard.nav.world import contacts, rays
 from drillyard.nav.world.grid import Grid
 from drillyard.nav.world.shapes import Disc, Shapes, box_corners, disc_centers, join, make_shapes
 
@@ -46,7 +47,8 @@ class World:
     def bounds(self) -> np.ndarray:
         """The low and high corner (2, 2) around everything that stands still, the start and the goals."""
         parts: list[np.ndarray | None] = [box_corners(self.shapes.boxes), self.goals.points, self.goals.area]
-        parts += [post.track + side * post.radius for post in self.posts for side in (-1, 1)]
+        centers = disc_centers(self.shapes, np.zeros(1))[0, ~self._is_mover]
+        parts += [centers + side * self.shapes.discs["radius"][~self._is_mover, None] for side in (-1, 1)]
         if self.start is not None:
             parts.append(self.start[:2])
         if self.grid:
@@ -73,7 +75,7 @@ class World:
 
     @cached_property
     def _fixed_shapes(self) -> Shapes:
-        return make_shapes(self.shapes.boxes, self.posts)
+        return make_shapes(self.shapes.boxes, self.posts) if self._is_mover.any() else self.shapes
 
     def _discs(self, is_chosen: np.ndarray) -> list[Disc]:
         discs = enumerate(self.shapes.discs.tolist())
@@ -84,7 +86,7 @@ class WorldSet(Sequence[World]):
     """Worlds side by side, so that one call casts the rays of robots in all of them."""
 
     def __init__(self, worlds: Sequence[World]) -> None:
-        assert len(worlds) == 1 or not any(world.grid for world in worlds), "a map is a set's only world"
+        assert not any(world.grid for world in worlds[1:]), "only the first world may have a map"
         self._worlds = worlds
         self._shapes = join([world.shapes for world in worlds])
         self._grid = worlds[0].grid
@@ -97,7 +99,28 @@ class WorldSet(Sequence[World]):
 
     def cast(self, viewpoints: np.ndarray, beams: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
         """Ranges (n, beams) that are exact up to `reach` metres, and the distance (n,) to the nearest surface."""
-        return _cast(self._shapes, self._grid, viewpoints, beams, reach)
+        if not self._grid or len(self) == 1:
+            return _cast(self._shapes, self._grid, viewpoints, beams, reach)
+        ranges, clearance = _cast(self._shapes, None, viewpoints, beams, reach)
+        is_on_map = viewpoints["world"] == 0
+        ranges[is_on_map], clearance[is_on_map] = _cast(
+            self._shapes, self._grid, viewpoints[is_on_map], beams, reach
+        )
+        return ranges, clearance
+
+    def swept_clearance(self, footprint: Footprint, sweeps: np.ndarray) -> np.ndarray:
+        """For each `contacts.SWEEP`, the metres that the footprint has to spare at its end, up to its reach.
+
+        It is 0 if the footprint touched anything on the way.
+        """
+        blocked = self._grid.blocked if self._grid else contacts.NO_CELLS
+        frame = self._grid.frame if self._grid else contacts.NO_FRAME
+        outline = (footprint.corners, footprint.rounding, footprint.reach)
+        return contacts.swept_clearance(self._shapes, blocked, tuple(frame), outline, sweeps, footprint.reach)
+
+    def mover_distances(self, sweeps: np.ndarray) -> np.ndarray:
+        """For each `contacts.SWEEP`, the metres from its end to the nearest mover."""
+        return contacts.mover_distances(self._shapes, sweeps)
 
     def cast_from(
         self, lidar: np.ndarray, angles: np.ndarray, reach: float, clock: float = 0.0, world: int = 0
@@ -115,7 +138,7 @@ def _cast(
     if not grid:
         ranges = np.empty((len(viewpoints), beams.shape[1]), np.float32)
         clearance = np.empty(len(viewpoints))
-        rays.cast(shapes, viewpoints, beams, ranges, clearance)
+        rays.cast(shapes, viewpoints, beams, reach, ranges, clearance)
         return ranges, clearance
     ranges = grid.cast(viewpoints, beams, reach)
     clearance = grid.clearance(np.column_stack([viewpoints["x"], viewpoints["y"]]))

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import drillyard
-from drillyard.nav.drive.pilot import GENERAL_POLICY, Command, Pilot, SafetySettings
-from drillyard.nav.drive.trip import Ending, GaveUp, Trip, load_route_map
+from drillyard.nav.drive.status import Command
 from drillyard.nav.robot.lidar import RawScan
 from drillyard.nav.robot.scans import Scan
-from drillyard.nav.settings import NavSettings
+from drillyard.nav.trips.trip import Ending, GaveUp, Trip
+from drillyard.nav.trips.watch import Watch
 
 
 class StandingRobot:
@@ -15,19 +15,20 @@ class StandingRobot:
     odometry_frame = "odom"
     scan_fault = ""
 
-    def __init__(self, **safety):
-        self.pilot = Pilot(drillyard.load_policy(GENERAL_POLICY), NavSettings(), SafetySettings(**safety))
+    def __init__(self, **options):
+        self.pilot = drillyard.load_pilot("burger", **options)
+        self.watch = Watch(self.pilot)
         self.frames = {"odom": (0, 0), "map": (0, 0), "base": (1, 1)}
         self.listens = True
 
-    def trip(self, x, y, frame="", route_map=None):
-        return Trip(self.pilot, self, np.array([x, y, 0.0]), frame, 0.0, route_map)
+    def trip(self, x, y, frame="", map_frame=""):
+        return Trip(self.watch, self, np.array([x, y, 0.0]), None, frame, 0.0, map_frame)
 
-    def sense(self, now, ahead=2.0):
+    def sense(self, now, ahead=3.0):
         ranges = np.full(360, 2.0)
-        ranges[:10] = ahead
-        self.pilot.note_odometry(np.array([1.0, 1, 0]), now, now)
-        self.pilot.note_scan(
+        ranges[:] = ahead
+        self.watch.note_odometry(np.array([1.0, 1, 0]), now, now)
+        self.watch.note_scan(
             Scan(RawScan(ranges, 0, np.radians(1), 0.12, 3.5), self.pilot.robot.lidar), now, now
         )
 
@@ -69,14 +70,14 @@ def test_a_goal_on_the_robot_is_anchored_where_it_first_was():
 
 def test_a_robot_at_its_goal_stands():
     robot = StandingRobot()
-    trip = robot.trip(1.1, 1)
+    trip = robot.trip(1.01, 1)
     robot.sense(0.0)
     assert trip.command(0.0) == Command() and trip.has_arrived
 
 
 @pytest.mark.parametrize(
     ("ahead", "listens", "ending", "reason"),
-    [(0.18, True, Ending.BLOCKED, "an obstacle"), (2.0, False, Ending.SENSOR_FAULT, "nobody listens")],
+    [(-np.inf, True, Ending.BLOCKED, "an obstacle"), (2.0, False, Ending.SENSOR_FAULT, "nobody listens")],
 )
 def test_it_waits_for_its_patience_and_then_gives_up(ahead, listens, ending, reason):
     robot = StandingRobot(patience=3)
@@ -106,8 +107,7 @@ def test_a_goal_has_a_time_limit_and_must_be_finite():
 
 def test_a_goal_that_the_map_has_no_way_to(map_of, two_rooms):
     two_rooms[:, 59:61] = 0
-    route_map = load_route_map(map_of(two_rooms).settings, "map")
-    robot = StandingRobot()
+    robot = StandingRobot(map=map_of(two_rooms).settings.world)
     robot.sense(0.0)
-    assert robot.trip(2, 2, route_map=route_map).command(0.0).speed > 0
-    assert ending_of(robot.trip(5, 1, route_map=route_map), 0.1)[0] is Ending.NO_ROUTE
+    assert robot.trip(2, 2, map_frame="map").command(0.0).speed > 0
+    assert ending_of(robot.trip(5, 1, map_frame="map"), 0.1)[0] is Ending.NO_ROUTE

@@ -51,10 +51,10 @@ def test_a_shape_and_a_speed_are_enough(robot_of):
     assert robot.collision_radius == pytest.approx(0.35)
 
 
-@pytest.mark.parametrize(("name", "side"), [("burger", 0.14), ("waffle", 0.265)])
-def test_a_turtlebots_square_body_is_centred_under_its_lidar(name, side):
+@pytest.mark.parametrize(("name", "side", "width"), [("burger", 0.14, 0.178), ("waffle", 0.265, 0.306)])
+def test_a_turtlebots_square_body_is_centred_under_its_lidar(name, side, width):
     robot = built_in_robots()[name]
-    assert np.ptp(robot.bounds, axis=0) == pytest.approx([side, side])
+    assert np.ptp(robot.bounds, axis=0) == pytest.approx([side, width])
     assert robot.bounds.mean(axis=0) == pytest.approx(robot.lidar.position)
     assert robot.collision_radius == pytest.approx(side / np.sqrt(2) + 0.05, abs=0.005)
 
@@ -66,6 +66,8 @@ def test_a_turtlebots_square_body_is_centred_under_its_lidar(name, side):
         ("radius: 0.2", "max_speed: a value is missing"),
         ("{radius: 0.2, max_sped: 1}", "did you mean 'max_speed'"),
         ("{footprint: [[0, 0], [1, 1], [2, 2]], max_speed: 1}", "footprint: .* enclose an area"),
+        ("{footprint: [[1, 1], [-1, -1], [1, -1], [-1, 1]], max_speed: 1}", "footprint: its edges cross"),
+        ("{footprint: [[1, 1], [2, 1], [2, 2]], max_speed: 1}", "footprint: it must surround"),
         ("{radius: 0.2, max_speed: 1, lidar: {range: [3, 1]}}", "lidar: range: the nearest comes first"),
         ("{radius: 0.2, max_speed: 1, lidar: {field_of_view: 270}}", "lidar.field_of_view: should be less"),
     ],

@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 from drillyard.core.errors import JobError
-from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.nav.robot.frames import compose
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.sim.embedded import EmbeddedSimulator
@@ -18,6 +17,8 @@ from drillyard.nav.sim.gazebo import server
 from drillyard.nav.sim.gazebo.simulator import GazeboSimulator
 from drillyard.nav.task.scenario import load_scenario
 from drillyard.runs.folder import Run
+
+MANUAL_POLICY = Path(__file__).parents[2] / "manual_policy.npz"
 
 pytestmark = pytest.mark.usefixtures("gazebo")
 ONE = np.zeros(1, int)
@@ -147,13 +148,13 @@ def test_a_hung_gazebo_is_reported_and_ended(stage4, episodes_of, monkeypatch):
 
 
 def test_eval_in_gazebo(command):
-    process = command("eval", GENERAL_POLICY, "--stage", 2, "--sim", "gazebo", "--episodes", 3, "--json")
+    process = command("eval", MANUAL_POLICY, "--stage", 2, "--sim", "gazebo", "--episodes", 3, "--json")
     scores = json.loads(process.communicate()[0])
     assert (scores["sim"], scores["episodes"], scores["success_rate"]) == ("gazebo", 3, 1)
 
 
 def test_training_keeps_its_checkpoint_when_gazebo_dies(command, tmp_path):
-    start = ("--start-from", GENERAL_POLICY, "--set", "checkpoint_period=0.5")
+    start = ("--start-from", MANUAL_POLICY, "--set", "checkpoint_period=0.5")
     process = command("train", "nav", "--sim", "gazebo", "--out", "run", *start)
     while not (tmp_path / "run/checkpoint.npz").exists():
         assert process.poll() is None, process.communicate()

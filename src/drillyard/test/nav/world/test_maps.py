@@ -9,12 +9,13 @@ from PIL import Image
 import drillyard
 from drillyard.core.errors import InputError
 from drillyard.jobs import Job
-from drillyard.nav.drive.pilot import GENERAL_POLICY
 from drillyard.nav.routes import guide as guide_module
 from drillyard.nav.skill import SKILL
 from drillyard.nav.world.files import read_world, world_copies
 from drillyard.nav.world.shapes import make_shapes
 from drillyard.nav.world.world import World, WorldSet
+
+MANUAL_POLICY = Path(__file__).parents[2] / "manual_policy.npz"
 
 AROUND = np.radians([0, 90, 180, 270])
 # From (1, 1) in `two_rooms`: the middle wall, the top, the left and the bottom.
@@ -55,7 +56,7 @@ def test_what_nav2_ignores_is_named_and_a_slip_is_refused(map_of, two_rooms, tmp
     map_of(two_rooms)
     odd = "image: /nowhere/map.pgm\nresolution: 0.05\norigin: [0.0, 0.0, -nan]\nframe_id: map\n"
     (tmp_path / "odd.yaml").write_text(odd)
-    process = command("eval", GENERAL_POLICY, "--world", "odd.yaml", "--episodes", 5)
+    process = command("eval", MANUAL_POLICY, "--world", "odd.yaml", "--episodes", 5)
     notices = process.communicate()[1]
     assert process.returncode == 0
     assert [
@@ -104,7 +105,7 @@ def test_a_route_leads_through_the_door(map_of, two_rooms):
 
 def test_goals_behind_a_wall_are_reached_thanks_to_routes(map_of, two_rooms, tmp_path):
     map_of(two_rooms)
-    scores = drillyard.evaluate(GENERAL_POLICY, 200, world=str(tmp_path / "world.yaml"))
+    scores = drillyard.evaluate(MANUAL_POLICY, 200, world=str(tmp_path / "world.yaml"))
     assert scores["success_rate"] >= 0.98 and 0.9 < scores["path_ratio"] < 1.5
 
 

@@ -6,25 +6,30 @@ import numpy as np
 
 from drillyard.nav.robot.lidar import Lidar
 from drillyard.nav.robot.model import Robot
-from drillyard.nav.settings import NavSettings
+from drillyard.nav.settings import SceneSettings
 from drillyard.nav.world.shapes import box_corners
 from drillyard.nav.world.world import World
 
 WORLD = "dqn"
+ROBOT = "robot"
 MARKER = "goal_box"
 
 # Metres and kilograms.
-HEIGHT = 0.5  # of every obstacle
+HEIGHT = 0.5  # of every obstacle,
+HEADROOM = 0.2  # or this much more than the lidar's
 FLOOR_MARGIN = 10
 MARKER_HEIGHT = 0.002
 GROUND_CLEARANCE = 0.015
 LIDAR_CLEARANCE = 0.025  # between the body's top and the lidar's plane
 MASS_HEIGHT = 0.06
-WHEEL_MASS = 0.03
+WHEEL_MASS_SHARE = 0.03
 WHEEL_WIDTH = 0.018
-WHEEL_TORQUE = 1.4  # N·m
+WHEEL_PULL = 42.0  # m/s², times the robot's mass: a Burger's 1.4 N·m
+SHELL = 0.005  # the thickness of a body whose outline is no rectangle
 CASTER_RADIUS = 0.01
-CASTER_BEHIND = 0.35  # of the body's length, from its middle
+CASTER_OFFSET = 0.35  # of the body's length, from its middle
+LEAST_LEAN = 0.06  # of the body's length; its weight is so far off the axle, so that it rests on one caster
+SPARE_CASTER_LIFT = 0.001
 
 GREY = "0.45 0.47 0.5"
 ORANGE = "0.9 0.6 0.2"
@@ -35,7 +40,7 @@ WHITE = "0.9 0.9 0.9"
 
 
 def world_sdf(
-    world: World, settings: NavSettings, start: np.ndarray, folder: Path, physics_step: float, shared: bool
+    world: World, settings: SceneSettings, start: np.ndarray, folder: Path, physics_step: float, shared: bool
 ) -> str:
     """A map's mesh is written into `folder`. `shared` adds what a GUI or the `gz` command needs."""
     systems = {"physics": "Physics", "sensors": "Sensors"}
@@ -45,7 +50,8 @@ def world_sdf(
         f'<plugin filename="gz-sim-{file}-system" name="gz::sim::systems::{name}"/>'
         for file, name in systems.items()
     )
-    movers = "".join(_mover(index, mover.radius) for index, mover in enumerate(world.movers))
+    height = max(HEIGHT, settings.robot_model.lidar.height + HEADROOM)
+    movers = "".join(_mover(index, mover.radius, height) for index, mover in enumerate(world.movers))
     side = 2 * (np.abs(world.bounds).max() + FLOOR_MARGIN)
     floor = f"<plane><normal>0 0 1</normal><size>{side} {side}</size></plane>"
     return f"""<sdf version="1.8"><world name="{WORLD}">
@@ -55,7 +61,7 @@ def world_sdf(
 <scene><shadows>false</shadows><ambient>0.7 0.7 0.7</ambient></scene>
 <light type="directional" name="sun"><direction>-0.4 0.3 -0.9</direction></light>
 {_static("floor", _part("floor", floor, (0, 0, 0), WHITE))}
-{_static("room", _obstacles(world, folder))}
+{_static("room", _obstacles(world, folder, height))}
 {movers}
 {marker_model(settings.goal_radius)}
 {_robot(settings, start)}
@@ -72,29 +78,29 @@ def marker_model(radius: float) -> str:
     return _static(MARKER, _part("disc", disc, (0, 0, MARKER_HEIGHT), GREEN, solid=False))
 
 
-def _mover(index: int, radius: float) -> str:
-    body = _part("body", _cylinder(radius, HEIGHT), (0, 0, HEIGHT / 2), ORANGE, solid=False)
+def _mover(index: int, radius: float, height: float) -> str:
+    body = _part("body", _cylinder(radius, height), (0, 0, height / 2), ORANGE, solid=False)
     return _static(mover_name(index), body)
 
 
-def _obstacles(world: World, folder: Path) -> str:
+def _obstacles(world: World, folder: Path, height: float) -> str:
     parts = []
     if world.grid:
         file = folder / "map.obj"
-        file.write_text(_mesh(world.grid.boxes()))
+        file.write_text(_mesh(world.grid.boxes(), height))
         parts.append(_part("map", f"<mesh><uri>{file.as_uri()}</uri></mesh>", (0, 0, 0), GREY))
     for index, wall in enumerate(world.shapes.boxes):
-        shape = _box(2 * wall["half_length"], 2 * wall["half_thickness"], HEIGHT)
-        pose = (wall["x"], wall["y"], HEIGHT / 2, 0, 0, np.arctan2(wall["sin"], wall["cos"]))
+        shape = _box(2 * wall["half_length"], 2 * wall["half_thickness"], height)
+        pose = (wall["x"], wall["y"], height / 2, 0, 0, np.arctan2(wall["sin"], wall["cos"]))
         parts.append(_part(f"wall{index}", shape, pose, GREY))
     for index, post in enumerate(world.posts):
         parts.append(
-            _part(f"post{index}", _cylinder(post.radius, HEIGHT), (*post.track[0], HEIGHT / 2), GREY)
+            _part(f"post{index}", _cylinder(post.radius, height), (*post.track[0], height / 2), GREY)
         )
     return "\n".join(parts)
 
 
-def _mesh(boxes: np.ndarray) -> str:
+def _mesh(boxes: np.ndarray, height: float) -> str:
     """The boxes' sides and tops in Wavefront OBJ: one mesh renders far quicker than thousands of shapes."""
     cos = boxes["cos"][0]
     sin = boxes["sin"][0]
@@ -107,49 +113,75 @@ def _mesh(boxes: np.ndarray) -> str:
         for normal, face in enumerate(faces, start=1)
     ]
     for corners in box_corners(boxes):
-        lines += [f"v {x:.4f} {y:.4f} {z}" for z in (0, HEIGHT) for x, y in corners]
+        lines += [f"v {x:.4f} {y:.4f} {z}" for z in (0, height) for x, y in corners]
         lines += face_lines
     return "\n".join(lines)
 
 
-def _robot(settings: NavSettings, start: np.ndarray) -> str:
-    """The body is the box round its footprint. The base link's frame is on the floor under the axle's middle."""
+def _robot(settings: SceneSettings, start: np.ndarray) -> str:
+    """The base link's frame is on the floor under the axle's middle."""
     robot = settings.robot_model
     middle_x, middle_y = robot.bounds.mean(axis=0)
     length, width = np.ptp(robot.bounds, axis=0)
-    height = robot.lidar.height - LIDAR_CLEARANCE - GROUND_CLEARANCE
-    mass = robot.mass - 2 * WHEEL_MASS
-    caster = (middle_x - CASTER_BEHIND * length, 0, CASTER_RADIUS)
+    mass = robot.mass * (1 - 2 * WHEEL_MASS_SHARE)
+    lean = 1 if middle_x > 0 else -1
+    weight_x = lean * max(abs(middle_x), LEAST_LEAN * length)
+    caster = (middle_x + lean * CASTER_OFFSET * length, 0, CASTER_RADIUS)
+    spare_caster = (middle_x - lean * CASTER_OFFSET * length, 0, CASTER_RADIUS + SPARE_CASTER_LIFT)
     x, y, yaw = start
-    return f"""<model name="{robot.name}"><pose>{x} {y} 0 0 0 {yaw}</pose>
-<link name="base">{_inertial(mass, (middle_x, middle_y, MASS_HEIGHT), mass * (length**2 + width**2) / 12)}
-{_part("body", _box(length, width, height), (middle_x, middle_y, GROUND_CLEARANCE + height / 2), BLUE)}
+    return f"""<model name="{ROBOT}"><pose>{x} {y} 0 0 0 {yaw}</pose>
+<link name="base">{_inertial(mass, (weight_x, middle_y, MASS_HEIGHT), mass * (length**2 + width**2) / 12)}
+{_body(robot)}
 {_collision("caster", _sphere(CASTER_RADIUS), caster, friction=0.01)}
-{_lidar(robot.lidar, settings.period, settings.lidar_noise)}</link>
+{_collision("spare_caster", _sphere(CASTER_RADIUS), spare_caster, friction=0.01)}
+{_lidar(robot.lidar, settings.step_period, settings.lidar_noise)}</link>
 {_wheel(robot, "left", side=1)}{_wheel(robot, "right", side=-1)}</model>"""
+
+
+def _body(robot: Robot) -> str:
+    """A cylinder, a box, or a wall along each edge of the footprint. It stays below the lidar's plane."""
+    height = max(robot.lidar.height - LIDAR_CLEARANCE - GROUND_CLEARANCE, SHELL)
+    z = GROUND_CLEARANCE + height / 2
+    if robot.radius:
+        return _part("body", _cylinder(robot.radius, height), (0, 0, z), BLUE)
+    low, high = robot.bounds
+    if np.all((robot.footprint == low) | (robot.footprint == high)) and len(robot.footprint) == 4:
+        length, width = high - low
+        return _part("body", _box(length, width, height), (*(low + high) / 2, z), BLUE)
+    corners = robot.shape.corners
+    parts = []
+    for index, (start, end) in enumerate(zip(corners, np.roll(corners, -1), strict=True)):
+        middle = (start + end) / 2
+        pose = (middle.real, middle.imag, z, 0, 0, np.angle(end - start))
+        parts.append(_part(f"side{index}", _box(max(abs(end - start), SHELL), SHELL, height), pose, BLUE))
+    return "".join(parts)
 
 
 def _wheel(robot: Robot, name: str, side: int) -> str:
     radius = robot.wheel_radius
+    mass = WHEEL_MASS_SHARE * robot.mass
     pose = (0, side * robot.wheel_separation / 2, radius, -np.pi / 2)
+    is_hidden = 2 * radius > robot.lidar.height - LIDAR_CLEARANCE  # or the lidar would see it
+    visual = _part("tyre_shape", _cylinder(radius, WHEEL_WIDTH), (0, 0, 0), BLACK, solid=False)
     return f"""<link name="{name}_wheel">{_pose(pose)}
-{_inertial(WHEEL_MASS, (0, 0, 0), WHEEL_MASS * radius**2 / 2)}
+{_inertial(mass, (0, 0, 0), mass * radius**2 / 2)}
 {_collision("tyre", _sphere(radius), (0, 0, 0), friction=1.0)}
-{_part("tyre_shape", _cylinder(radius, WHEEL_WIDTH), (0, 0, 0), BLACK, solid=False)}</link>
+{"" if is_hidden else visual}</link>
 <joint name="{name}" type="revolute"><parent>base</parent><child>{name}_wheel</child>
-<axis><xyz>0 0 1</xyz><limit><effort>{WHEEL_TORQUE}</effort></limit></axis></joint>"""
+<axis><xyz>0 0 1</xyz><limit><effort>{WHEEL_PULL * robot.mass * radius}</effort></limit></axis></joint>"""
 
 
 def _lidar(lidar: Lidar, period: float, noise: float) -> str:
-    """It scans all round, from straight ahead."""
     # gpu_lidar renders a cube, and a ray exactly on an edge of it returns the range of another direction: a phantom
     # post that a policy turns away from. So the cube is turned by half a beam, and the rays are turned back.
-    off_seams = np.pi / lidar.beams
-    last_angle = off_seams + 2 * np.pi * (1 - 1 / lidar.beams)
-    return f"""<sensor name="lidar" type="gpu_lidar">{_pose((*lidar.position, lidar.height, 0, 0, -off_seams))}
+    angle_min, increment = lidar.sweep(lidar.beams)
+    first_angle = angle_min + increment / 2
+    last_angle = first_angle + increment * (lidar.beams - 1)
+    pose = (*lidar.position, lidar.height, 0, 0, lidar.yaw - increment / 2)
+    return f"""<sensor name="lidar" type="gpu_lidar">{_pose(pose)}
 <topic>scan</topic><update_rate>{1 / period}</update_rate><always_on>true</always_on>
 <lidar><scan><horizontal><samples>{lidar.beams}</samples>
-<min_angle>{off_seams}</min_angle><max_angle>{last_angle}</max_angle></horizontal></scan>
+<min_angle>{first_angle}</min_angle><max_angle>{last_angle}</max_angle></horizontal></scan>
 <range><min>{lidar.range_min}</min><max>{lidar.range_max}</max></range>
 <noise><type>gaussian</type><mean>0</mean><stddev>{noise}</stddev></noise></lidar></sensor>"""
 

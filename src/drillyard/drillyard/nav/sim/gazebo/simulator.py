@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from drillyard.core.errors import InputError, JobError
+from drillyard.nav.robot.beams import MANUAL_BEAMS
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.frames import compose, invert
-from drillyard.nav.robot.lidar import RawScan
-from drillyard.nav.robot.scans import Scan
-from drillyard.nav.settings import NavSettings
+from drillyard.nav.robot.lidar import Lidar, RawScan
+from drillyard.nav.robot.scans import robot_scan
+from drillyard.nav.settings import SceneSettings
 from drillyard.nav.sim.gazebo import sdf
 from drillyard.nav.sim.gazebo.install import find_gazebo
 from drillyard.nav.sim.gazebo.server import GazeboServer
@@ -34,34 +35,39 @@ class GazeboSimulator:
 
     count = 1
 
-    def __init__(self, worlds: WorldSet, settings: NavSettings, gui: bool = False) -> None:
-        fine_steps = round(settings.period / FINE_STEP)
-        if not math.isclose(fine_steps * FINE_STEP, settings.period):
-            raise InputError(f"period: in Gazebo it is a multiple of {FINE_STEP} s, got {settings.period}")
+    def __init__(
+        self, worlds: WorldSet, settings: SceneSettings, beams: int = MANUAL_BEAMS, gui: bool = False
+    ) -> None:
+        fine_steps = round(settings.step_period / FINE_STEP)
+        if not math.isclose(fine_steps * FINE_STEP, settings.step_period):
+            raise InputError(
+                f"period: in Gazebo it is a multiple of {FINE_STEP} s, got {settings.step_period}"
+            )
         self.worlds = worlds
         self.episodes = np.zeros(1, EPISODE)
         self.server: GazeboServer | None = None
         self._settings = settings
         self._robot = settings.robot_model
         self._physics_step = FINE_STEP if fine_steps % 2 else 2 * FINE_STEP
-        self._substeps = round(settings.period / self._physics_step)
+        self._substeps = round(settings.step_period / self._physics_step)
         self._gazebo = find_gazebo()
         self._gui = gui
+        self._beams = beams
         self._folder = tempfile.TemporaryDirectory(prefix="drillyard-gazebo-")
         self._world = worlds[0]  # the one that the server holds
-        self._speed = 0.0
+        self._velocity = np.zeros(2)
         self._clock = 0.0
 
     def place(self, robots: np.ndarray, episodes: np.ndarray) -> Readings:
         self.episodes[:] = episodes
         episode = self.episodes[0]
-        self._speed = 0.0
+        self._velocity = np.zeros(2)
         self._clock = episode["clock"]
         self._serve(self.worlds[episode["world"]], episode["start"])
         still = np.zeros((self._substeps, 2))
         for _ in range(PLACING_ATTEMPTS):
             self._step(still, {})  # a robot that is moved while it moves coasts on
-            poses = {self._robot.name: episode["start"].tolist()}
+            poses = {sdf.ROBOT: episode["start"].tolist()}
             readings = self._step(still, poses, int(episode["noise_seed"]))
             x, y, yaw = compose(invert(episode["start"]), readings.pose[0])
             if max(math.hypot(x, y), abs(math.remainder(yaw, math.tau))) < PLACING_TOLERANCE:
@@ -72,19 +78,32 @@ class GazeboSimulator:
     def advance(self, robots: np.ndarray, commands: np.ndarray) -> Readings:
         """The wheels follow the motor controller's ramp; friction decides what the body does."""
         robot = self._robot
-        speed, turn_rate = limit_command(commands[0, 0], commands[0, 1], robot.drive)
-        most_change = robot.max_acceleration * self._physics_step * np.arange(1, self._substeps + 1)
-        speeds = self._speed + np.clip(speed - self._speed, -most_change, most_change)
-        self._speed = speeds[-1]
-        self._clock += self._settings.period
-        rim_speeds = speeds[:, None] + turn_rate * robot.wheel_separation / 2 * np.array([-1, 1])
+        command = np.array(limit_command(commands[0, 0], commands[0, 1], robot.drive))
+        accelerations = [robot.max_acceleration, self.episodes[0]["turn_acceleration"] or np.inf]
+        most_changes = np.outer(self._physics_step * np.arange(1, self._substeps + 1), accelerations)
+        velocities = self._velocity + np.clip(command - self._velocity, -most_changes, most_changes)
+        self._velocity = velocities[-1]
+        self._clock += self._settings.step_period
+        rim_speeds = velocities @ [[1, 1], [-robot.wheel_separation / 2, robot.wheel_separation / 2]]
         return self._step(rim_speeds / robot.wheel_radius, {})
 
     def poses(self, robots: np.ndarray) -> np.ndarray:
         return self._readings.pose[robots]
 
+    def velocities(self, robots: np.ndarray) -> np.ndarray:
+        """As wheel odometry gives them."""
+        return self._velocity[None].copy()
+
+    def clocks(self, robots: np.ndarray) -> np.ndarray:
+        return np.array([self._clock])
+
+    def raw_scan(self, robot: int, rng: np.random.Generator, lidar: Lidar) -> RawScan:
+        return self.scan
+
     def look(self, robot: int) -> Glimpse:
-        return Glimpse(self.episodes[0].copy(), self._clock, self._readings.pose[0], self._readings.ranges[0])
+        lidar = self._robot.lidar
+        returns = complex(*lidar.position) + robot_scan(self.scan, None, lidar).points
+        return Glimpse(self.episodes[0].copy(), self._clock, self._readings.pose[0], returns)
 
     def close(self) -> None:
         if self.server:
@@ -101,7 +120,7 @@ class GazeboSimulator:
         file.write_text(
             sdf.world_sdf(world, self._settings, start, file.parent, self._physics_step, self._gui)
         )
-        self.server = GazeboServer(self._gazebo, file, self._robot.name, self._substeps, self._gui)
+        self.server = GazeboServer(self._gazebo, file, sdf.ROBOT, self._substeps, self._gui)
         self._world = world
 
     def _step(self, wheels: np.ndarray, poses: dict[str, list[float]], seed: int | None = None) -> Readings:
@@ -114,8 +133,8 @@ class GazeboSimulator:
         poses[sdf.MARKER] = [*episode["goal"].tolist(), 0]
         answer = self.server.step(wheels, poses, seed)
         pose = answer[:3]
-        self.scan = RawScan(answer[3:], 0.0, math.tau / lidar.beams, *lidar.range)
-        ranges = Scan(self.scan, lidar).resample(self._settings.beams)
+        self.scan = RawScan(answer[3:], *lidar.sweep(lidar.beams), *lidar.range)
+        ranges = robot_scan(self.scan, None, lidar).resample(self._beams)
         _, clearance = self.worlds.cast_from(
             compose(pose, lidar.mount), NO_ANGLES, 0.0, self._clock, episode["world"]
         )

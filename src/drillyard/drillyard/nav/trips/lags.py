@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from drillyard.nav.drive.profiles import degree_of, points_of, seen_after
-from drillyard.nav.drive.tracks import POSE, TIME, CommandTrack, Track, at_times, poses_at
-from drillyard.nav.robot.frames import compose, invert
+from drillyard.nav.drive.profiles import degree_of, points_of
+from drillyard.nav.robot.frames import compose, invert, seen_after
+from drillyard.nav.trips.tracks import DISTANCE, POSE, TIME, CommandTrack, Track, at_times, poses_at
 
 LONGEST_LAG = 3.0
 # The last one stands for a stream that shows no motion at all.
@@ -20,6 +20,7 @@ INTERVAL = 0.2  # s between the moments that are compared
 COMPARED_INTERVALS = 8
 SETTLING = 0.3  # s after a gap, in which queued messages arrive all at once
 RECOVERY = 0.3  # s by which a stream's stamps must catch up before it is tried again
+VELOCITY_SPAN = 0.1  # s
 
 LEVER = 0.1  # m; a turn counts as the way of a wheel this far out
 GAINS = (0.4, 1.3)  # real over commanded motion; a simulation may run slower than real time
@@ -95,7 +96,7 @@ class Stream:
 
 
 class Lags:
-    """Times are seconds on our own clock. Poses are the lidar's, in the odometry's frame."""
+    """Times are seconds on our own clock. Poses are the robot's, in the odometry's frame."""
 
     def __init__(self, lidar_position: tuple[float, float], timeout: float) -> None:
         self.odometry = Stream(timeout)
@@ -122,7 +123,6 @@ class Lags:
             self._set_off = math.inf
 
     def note_odometry(self, pose: np.ndarray, now: float) -> None:
-        """`pose` is the robot's."""
         self._commanded.advance(now)
         self._measured.add(now, pose)
         if now >= self._next_weighing:
@@ -142,30 +142,27 @@ class Lags:
             self._compared.append((now, profile))
 
     def pose_at(self, time: float) -> np.ndarray:
-        """Where the commands that were sent by then bring the lidar."""
-        return compose(self._robot_pose_at(time), self._mount)
+        """Where the commands that were sent by then bring the robot."""
+        if not self._measured:
+            return np.zeros(3)
+        self._commanded.advance(max(time, self._commanded.last_time))
+        return poses_at(self._response(), time)
 
-    def motion_since_odometry(self, now: float) -> np.ndarray:
-        """The robot's motion that the odometry does not show yet."""
-        return compose(invert(self._measured.last_pose), self._robot_pose_at(now))
+    def velocity(self, now: float) -> np.ndarray:
+        """The speed and turn rate, over the last moment of the same track."""
+        _, _, headings, distances = at_times(self._response(), np.array([now - VELOCITY_SPAN, now]))
+        return np.concatenate([np.diff(distances), np.diff(headings)]) / VELOCITY_SPAN
 
     def pose_of_scan(self, arrival: float) -> np.ndarray:
         return self.pose_at(arrival - (self.scans.lag if math.isfinite(self.scans.lag) else 0))
 
     def unseen_motion(self, now: float) -> np.ndarray | None:
-        """How far the lidar may have gone if a stream is late, while neither has had the time to show that."""
+        """How far the robot may have gone if a stream is late, while neither has had the time to show that."""
         is_proven = self.odometry.has_shown_motion and self.scans.has_shown_motion
         if is_proven or not 0 <= now - self._set_off < LONGEST_LAG:
             return None
         self._commanded.advance(now)
-        start = compose(poses_at(self._commanded.rows, self._set_off), self._mount)
-        return compose(invert(start), compose(self._commanded.last_pose, self._mount))
-
-    def _robot_pose_at(self, time: float) -> np.ndarray:
-        if not self._measured:
-            return np.zeros(3)
-        self._commanded.advance(max(time, self._commanded.last_time))
-        return poses_at(self._response(), time)
+        return compose(invert(poses_at(self._commanded.rows, self._set_off)), self._commanded.last_pose)
 
     def _response(self) -> np.ndarray:
         """The odometry's track less its lag, and after it the commands that it does not show yet."""
@@ -176,6 +173,9 @@ class Lags:
         rows[:, TIME] -= self.odometry.lag
         to_odometry = compose(rows[-1, POSE], invert(poses_at(commanded, rows[-1, TIME])))
         unshown = commanded[commanded[:, TIME] > rows[-1, TIME]]
+        unshown[:, DISTANCE] += rows[-1, DISTANCE] - np.interp(
+            rows[-1, TIME], commanded[:, TIME], commanded[:, DISTANCE]
+        )
         for row in unshown:
             row[POSE] = compose(to_odometry, row[POSE])
         return np.r_[rows, unshown]

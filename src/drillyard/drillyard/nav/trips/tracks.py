@@ -13,6 +13,7 @@ MIN_SPACING = 0.01  # s; so that a fast stream costs no more than a slow one
 # The columns of a track's rows.
 TIME = 0
 POSE = slice(1, 4)
+DISTANCE = 4
 
 
 class Track:

@@ -1,0 +1,136 @@
+"""What a robot has seen of its surroundings. Points are complex numbers, in the goal's frame unless said otherwise."""
+
+import numpy as np
+
+from drillyard.nav.drive.lookout import UNREADABLE
+from drillyard.nav.drive.profiles import DIRECTIONS, degree_of
+from drillyard.nav.drive.views import Views
+from drillyard.nav.robot.frames import placed, seen_after
+from drillyard.nav.robot.model import Robot
+from drillyard.nav.robot.scans import Scan
+
+LEAST_RADIUS = 5.0  # m within which things are remembered,
+RADIUS = 25.0  # or this many times the robot's reach, if that is more
+CELLS = 128  # from the robot to that radius; each keeps one point
+NEAR = 3.0  # of the reach; within this, cells are finer by
+FINENESS = 4
+SAME_SURFACE = 0.04  # m; a reading that ends this much before a point still shows where that point is
+MISSES = 3  # scans with no reading in its direction, after which a point is forgotten
+TOUCHING_GAP = 0.002  # m
+LANE_POINTS = 7
+
+NO_POINTS = np.empty(0, complex)
+
+
+class LocalMap:
+    """The latest scan's returns, and earlier ones that the lidar cannot check now.
+
+    Those are hidden behind something, outside its view, or too near to read. A point that it can check is replaced
+    by what it reads there, so whatever has moved away is forgotten.
+    """
+
+    def __init__(self, robot: Robot) -> None:
+        self._shape = robot.shape
+        self._lidar = complex(*robot.lidar.position)
+        self.radius = max(LEAST_RADIUS, RADIUS * self._shape.reach)
+        self.views = Views(robot)
+        self.points = NO_POINTS  # all that it knows of
+        self.fixed = NO_POINTS  # those that stand still, one to a cell
+        self.fresh = NO_POINTS  # those of these that are from the latest scan
+        self.moving = NO_POINTS
+        self._misses = np.empty(0, np.int8)  # for each of `fixed`
+        self._cell = self.radius / CELLS
+        self._owners = np.zeros(2 * (2 * CELLS) ** 2, np.int32)  # room to work in
+
+    def update(self, scan: Scan, pose: np.ndarray) -> None:
+        """`pose` is the robot's when the scan was taken."""
+        profile = scan.by_degree()
+        from_lidar = seen_after(self.fixed, pose) - self._lidar
+        distances = np.abs(from_lidar)
+        misses = self._count_misses(distances, degree_of(from_lidar), scan, profile)
+        is_kept = misses < MISSES
+        kept = self.fixed[is_kept]
+
+        returns = scan.denoised_points(self.radius)
+        seen = placed(returns + self._lidar, pose)
+        is_moving = self.views.are_moving(seen)
+        # A thing close by may soon be too near to read, so it is remembered even if it moves.
+        is_fixed = ~is_moving | (np.abs(returns) < UNREADABLE)
+        candidates = np.concatenate([kept, seen[is_fixed]])
+        is_owner = self._one_to_a_cell(
+            candidates, np.concatenate([distances[is_kept], np.abs(returns[is_fixed])])
+        )
+        self.fixed = candidates[is_owner]
+        self._misses = np.concatenate([misses[is_kept], np.zeros(len(candidates) - len(kept), np.int8)])[
+            is_owner
+        ]
+        still_kept = np.count_nonzero(is_owner[: len(kept)])
+        self.fresh = self.fixed[still_kept:]
+        self.moving = seen[is_moving]
+        parts = [self.fixed[:still_kept], seen]
+        if not profile.all():
+            too_near = self._too_near(profile, scan.range_min, np.concatenate([from_lidar[is_kept], returns]))
+            parts.append(placed(too_near, pose))
+        self.points = np.concatenate(parts)
+        self.views.add(pose, profile)
+
+    def forget_distant(self, position: complex) -> None:
+        """What has been out of sight may have gone. What is close by is kept, for the stop rule."""
+        is_kept = np.abs(self.fixed - position) < NEAR * self._shape.reach
+        is_kept[len(self.fixed) - len(self.fresh) :] = True
+        self.fixed = self.fixed[is_kept]
+        self._misses = self._misses[is_kept]
+
+    def shift(self, change: np.ndarray) -> None:
+        """Move it all into a frame in which the present one has the pose `change`."""
+        self.points = placed(self.points, change)
+        self.fixed = placed(self.fixed, change)
+        self.fresh = placed(self.fresh, change)
+        self.moving = placed(self.moving, change)
+        self.views.shift(change)
+
+    def _count_misses(
+        self, distances: np.ndarray, degrees: np.ndarray, scan: Scan, profile: np.ndarray
+    ) -> np.ndarray:
+        """For each remembered point, by its place from the lidar; MISSES if it is to be forgotten."""
+        readings = profile[degrees]
+        is_readable = distances > max(scan.range_min, UNREADABLE)
+        is_in_range = distances < scan.reach
+        # Some lidars send +inf, and others an invalid reading, both for open space and for what is too near.
+        is_checked = (readings > distances - SAME_SURFACE) & (is_readable | (readings < np.inf)) & is_in_range
+        misses = self._misses.copy()
+        if not scan.valid.all():
+            misses += np.isnan(readings) & is_readable & is_in_range & scan.scanned_degrees()[degrees]
+        misses[is_checked | (distances > self.radius)] = MISSES
+        return misses
+
+    def _one_to_a_cell(self, points: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """Which points are the last in their cells. The cells wrap round, so that they move with the robot."""
+        side = 2 * CELLS
+        is_near = distances < NEAR * self._shape.reach
+        scaled = points * np.where(is_near, FINENESS / self._cell, 1 / self._cell)
+        cells = np.floor(scaled.view(float)).astype(int) & (side - 1)
+        places = (is_near * side + cells[0::2]) * side + cells[1::2]
+        numbers = np.arange(len(points), dtype=np.int32)
+        self._owners[places] = numbers
+        return self._owners[places] == numbers
+
+    def _too_near(self, profile: np.ndarray, range_min: float, known: np.ndarray) -> np.ndarray:
+        """Points in the robot's frame for readings of "too near" that no known point, seen from the lidar, explains.
+
+        Ahead or behind, such a thing is taken to touch the whole front or rear. Beside the robot, that would keep
+        it from ever moving, so there it is as far off as it can be.
+        """
+        shape = self._shape
+        degrees = np.flatnonzero(profile == 0)
+        close = known[np.abs(known) < range_min + SAME_SURFACE]
+        off_ray = np.abs(close * DIRECTIONS[degrees, None].conj() - np.abs(close))
+        degrees = degrees[~(off_ray < SAME_SURFACE).any(axis=1)]
+        outline = shape.extents(self._lidar, len(DIRECTIONS))[degrees]
+        points = self._lidar + np.maximum(outline + TOUCHING_GAP, range_min) * DIRECTIONS[degrees]
+        is_in_lane = np.abs(points.imag) < shape.half_width
+        ends = np.where(
+            points[is_in_lane].real > shape.center.real, shape.front + TOUCHING_GAP, shape.rear - TOUCHING_GAP
+        )
+        across = 1j * shape.half_width * np.linspace(-1, 1, LANE_POINTS)
+        return np.concatenate([points[~is_in_lane], (np.unique(ends)[:, None] + across).ravel()])

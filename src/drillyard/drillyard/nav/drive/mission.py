@@ -1,0 +1,167 @@
+"""One goal from start to end: the route, the policy on the way, the docking, and what to do when it gets no further."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from drillyard.nav.drive.berth import Entry, find_entry, has_turning_room
+from drillyard.nav.drive.docking import Docking
+from drillyard.nav.drive.escape import Escape
+from drillyard.nav.drive.local_map import LocalMap
+from drillyard.nav.drive.router import Router
+from drillyard.nav.drive.status import Hold
+from drillyard.nav.drive.steering import Situation, Steering
+from drillyard.nav.drive.stop_rule import STANDSTILL, StopRule
+from drillyard.nav.robot.frames import as_points
+from drillyard.nav.routes.search import SearchTooLong
+from drillyard.nav.task.helm import reverse_speed
+
+if TYPE_CHECKING:
+    from drillyard.nav.routes.atlas import Atlas
+
+UNDOCKING = 1.5  # of the reach or the docking distance; beyond this the policy takes over again
+BERTH_SIGHT = 5.0  # of the reach; from this far along the route, the room round the goal is judged
+MOVER_RANGE = 4.0  # of the reach
+STALLS_BEFORE_SHUNNING = 3
+# While no way is open, the policy drives on towards the blockage, which may be passing by. After these seconds,
+FORGETTING_AFTER = 2.0  # what is out of sight is forgotten, once,
+WAITING_AFTER = 6.0  # and then the robot stands.
+
+
+class Mission:
+    """Points are complex numbers in the goal's frame. After `choose`, `hold` says why the robot is to stand."""
+
+    def __init__(
+        self,
+        steering: Steering,
+        stop_rule: StopRule,
+        local_map: LocalMap,
+        atlas: "Atlas | None",
+        patience: float,
+    ) -> None:
+        self._robot = steering.robot
+        self._steering = steering
+        self._stop_rule = stop_rule
+        self._local_map = local_map
+        self._patience = patience
+        self._escape = Escape(self._robot, stop_rule)
+        self.router = Router(steering.route_shape, self._robot.top_speed * steering.period, atlas)
+        self.begin(0j, None, None)
+
+    def begin(self, goal: complex, heading: float | None, path: np.ndarray | None) -> None:
+        self.hold: Hold | None = None
+        self.has_arrived = False
+        self.router.set_goal(goal, path)
+        self._goal = goal
+        self._heading = heading
+        self._docking = Docking(self._robot, self._stop_rule, goal, heading)
+        self._is_docking = False
+        self._entry: Entry | None = None  # while the robot heads for one
+        self._has_forgotten = False
+        self.resume()
+
+    def resume(self) -> None:
+        """After a pause that was not of its making, which must not count as a stall."""
+        self._sets_off = True
+
+    def choose(self, situation: Situation, time: float) -> np.ndarray:
+        """The speed and turn rate that it would like."""
+        position = complex(as_points(situation.pose))
+        if self._sets_off:
+            self._escape.restart(position, time)
+            self._open_at = time
+            self._sets_off = False
+        self.hold = self._keep_route(position, time, is_moving=bool(situation.command.any()))
+        if self.hold:
+            return STANDSTILL
+        if self._is_among_movers(position):  # only the policy can give way to them, and waiting is no stall
+            self._escape.postpone(time)
+        if self._escape.has_stalled(position, self.router.remaining, time):
+            self._recover(situation, time)
+        if self._escape.stuck_for(time) > 2 * self._patience:
+            self.hold = Hold.BLOCKED
+            return STANDSTILL
+        manoeuvre = self._escape.command(situation, time)
+        if manoeuvre is not None:
+            return manoeuvre
+        if self._should_dock(position):
+            return self._dock(situation)
+        return self._steering(situation, time)
+
+    def _keep_route(self, position: complex, time: float, is_moving: bool) -> Hold | None:
+        router = self.router
+        self._plan_entry()
+        try:
+            router.update(position, self._local_map, time, is_moving)
+        except SearchTooLong:
+            return Hold.SEARCHING
+        if not router.has_route:
+            return Hold.NO_ROUTE
+        if not router.is_blocked:
+            self._open_at = time
+        blocked_for = time - self._open_at
+        if blocked_for > FORGETTING_AFTER and not self._has_forgotten:
+            self._local_map.forget_distant(position)
+            self._has_forgotten = True
+        if blocked_for <= min(WAITING_AFTER, self._patience):
+            return None
+        self._escape.restart(position, time)
+        return Hold.BLOCKED if blocked_for > self._patience else Hold.WAITING
+
+    def _is_among_movers(self, position: complex) -> bool:
+        nearest = np.abs(self._local_map.moving - position).min(initial=np.inf)
+        return bool(nearest < MOVER_RANGE * self._robot.shape.reach)
+
+    def _plan_entry(self) -> None:
+        """If the robot could not turn at the goal, it first heads for a place where it can."""
+        shape = self._robot.shape
+        is_near = self.router.has_route and self.router.remaining < BERTH_SIGHT * shape.reach
+        if self._heading is None or self._entry or self._docking.direction or self._is_docking or not is_near:
+            return
+        points = self._local_map.points
+        if self._robot.radius or has_turning_room(self._goal, points, shape):
+            return
+        self._entry = find_entry(self._goal, self._heading, points, shape, reverse_speed(self._robot) > 0)
+        if self._entry:
+            self.router.set_goal(self._entry.position)
+            self._docking = Docking(self._robot, self._stop_rule, self._entry.position, self._heading)
+
+    def _recover(self, situation: Situation, time: float) -> None:
+        if self._is_docking and self._docking.is_there and not self._docking.cannot_turn:
+            return  # a slow turn to the heading
+        if not self._is_docking and self.router.remaining < UNDOCKING * self._robot.shape.reach:
+            self._is_docking = True  # the policy has missed the goal narrowly
+            return
+        self._is_docking = False
+        if self._docking.direction:  # the way into a berth has failed, so it is planned anew
+            self._docking = Docking(self._robot, self._stop_rule, self._goal, self._heading)
+        is_repeated = self._escape.stalls % STALLS_BEFORE_SHUNNING == 0
+        if (
+            not self.router.is_blocked
+            and not is_repeated
+            and self._escape.begin(situation, self.router.route, time)
+        ):
+            return
+        self.router.reconsider(shun=not self.router.is_blocked)
+
+    def _should_dock(self, position: complex) -> bool:
+        distance = self._steering.docking_distance
+        farthest = UNDOCKING * max(distance, self._robot.shape.reach)
+        near_enough = farthest if self._is_docking else distance
+        is_near = self.router.remaining < farthest and abs(self._docking.goal - position) < near_enough
+        self._is_docking = is_near or bool(self._docking.direction)
+        return self._is_docking
+
+    def _dock(self, situation: Situation) -> np.ndarray:
+        command = self._docking(situation)
+        if self._docking.cannot_turn:
+            self.hold = Hold.NO_ROOM_TO_TURN
+        if self._docking.has_arrived and self._entry:
+            self._docking = Docking(
+                self._robot, self._stop_rule, self._goal, self._heading, self._entry.direction
+            )
+            self._entry = None
+            self.router.set_goal(self._goal)
+            self.resume()
+        self.has_arrived = self._docking.has_arrived
+        return command

@@ -1,0 +1,119 @@
+"""What proposes a pilot's commands on the way: its policy, or one of the manual's task."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from drillyard.envs.task import FIRST_ROBOT
+from drillyard.nav.robot.drive import limit_command
+from drillyard.nav.robot.footprint import Footprint
+from drillyard.nav.robot.frames import as_pairs, compose, invert, seen_after
+from drillyard.nav.robot.model import Robot
+from drillyard.nav.robot.scans import Scan
+from drillyard.nav.routes.courses import Courses
+from drillyard.nav.settings import NavSettings
+from drillyard.nav.task.helm import RAYS, Helm, PilotSenses
+from drillyard.nav.task.interface import nav_interface, sense
+from drillyard.policy.policy import Policy
+
+MANUAL_LOOKAHEAD = np.array([0.8])  # m
+
+
+class Situation(NamedTuple):
+    """What a pilot knows at a decision. Poses and the route are in the goal's frame."""
+
+    pose: np.ndarray
+    velocity: np.ndarray
+    command: np.ndarray  # the last one
+    points: np.ndarray  # the local map, as complex numbers in the robot's frame
+    may_reverse: bool
+    courses: Courses  # of this one robot
+    scan: Scan  # the latest
+    scan_pose: np.ndarray  # the robot's, when that was taken
+
+    def route_ahead(self, distances: np.ndarray) -> np.ndarray:
+        """The points that many metres along the route, in the robot's frame."""
+        return seen_after(self.courses.look_ahead(FIRST_ROBOT, distances)[0], self.pose)
+
+
+class Steering(Protocol):
+    robot: Robot
+    period: float  # s between its decisions
+    accelerations: np.ndarray  # the limits of its commands' speed and turn rate
+    route_shape: Footprint  # what its routes must have room for
+    docking_distance: float  # m from the goal, where its job ends
+
+    def __call__(self, situation: Situation, time: float) -> np.ndarray:
+        """A speed and a turn rate."""
+
+
+class PolicySteering:
+    """It remembers scans, so each pilot needs its own."""
+
+    def __init__(self, policy: Policy, helm: Helm) -> None:
+        self.helm = helm
+        self.robot = helm.robot
+        self.period = helm.period
+        self.accelerations = helm.robot.accelerations
+        self.route_shape = helm.robot.shape
+        self.docking_distance = helm.docking_distance
+        self._policy = policy
+        self._history = self.helm.new_history(1)
+        self._last_time = 0.0
+
+    def __call__(self, situation: Situation, time: float) -> np.ndarray:
+        helm = self.helm
+        if time - self._last_time > 2 * self.period:  # it was not asked for a while
+            self._history.clear(FIRST_ROBOT)
+        self._last_time = time
+        ranges = ranges_of(situation.points - self.route_shape.center)[None]
+        senses = PilotSenses(
+            ranges=ranges,
+            intrusions=self._history.intrusions(FIRST_ROBOT, ranges, situation.pose[None]),
+            route=situation.route_ahead(helm.lookaheads)[None],
+            remaining=situation.courses.remaining(FIRST_ROBOT),
+            velocity=situation.velocity[None],
+            command=situation.command[None],
+            may_reverse=np.array([situation.may_reverse]),
+        )
+        wishes = helm.wishes(self._policy.act(helm.interface.observations.measure(senses)), senses.command)
+        return helm.commands(wishes, senses.command, senses.remaining, senses.may_reverse)[0]
+
+
+class ManualSteering:
+    """Its goal is a point on the route. It knows nothing of its footprint, so routes keep its collision radius."""
+
+    def __init__(self, policy: Policy, settings: NavSettings) -> None:
+        self._interface = nav_interface(settings)
+        policy.require_fit(self._interface)
+        self.robot = settings.robot_model
+        self.period = settings.period
+        self.accelerations = np.array([self.robot.max_acceleration, np.inf])  # it learned to turn at once
+        self.route_shape = Footprint(np.zeros(1, complex), self.robot.collision_radius)
+        self.docking_distance = settings.goal_radius
+        self._policy = policy
+        self._beams = settings.beams
+
+    def __call__(self, situation: Situation, time: float) -> np.ndarray:
+        mount = np.array([*self.robot.lidar.position, 0])
+        motion = compose(invert(compose(situation.scan_pose, mount)), compose(situation.pose, mount))
+        ranges = situation.scan.moved(motion).resample(self._beams)
+        senses = sense(np.zeros((1, 3)), as_pairs(situation.route_ahead(MANUAL_LOOKAHEAD)), ranges[None])
+        actions = self._policy.act(self._interface.observations.measure(senses))
+        ((speed, turn_rate),) = self._interface.actions.commands(actions)
+        return np.array(limit_command(speed, turn_rate, self.robot.drive))
+
+
+def fitted_helm(policy: Policy, robot: Robot) -> Helm:
+    """Refuses a policy that is not a pilot's."""
+    helm = Helm(robot, is_discrete=policy.kind == "discrete")
+    policy.require_fit(helm.interface)
+    return helm
+
+
+def ranges_of(points: np.ndarray) -> np.ndarray:
+    """(RAYS,): the nearest point's distance in each of the helm's directions."""
+    ranges = np.full(RAYS, np.inf, np.float32)
+    rays = np.floor(np.angle(points) * (RAYS / (2 * np.pi))).astype(int)
+    np.minimum.at(ranges, rays, np.abs(points).astype(np.float32))
+    return ranges

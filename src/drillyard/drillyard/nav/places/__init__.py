@@ -1,0 +1,1 @@
+"""Generated worlds that have what real places have, scaled to a robot."""

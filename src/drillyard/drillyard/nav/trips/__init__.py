@@ -1,0 +1,1 @@
+"""A real robot's goals, with sensors that arrive when they arrive: late, stale, or on another clock."""
