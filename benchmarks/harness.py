@@ -68,7 +68,7 @@ def call(function: Callable, *arguments: Any, peer: bool = False, **options: Any
     return command([python, "-m", __spec__.name, module, function.__name__, json.dumps(arguments)], **options)
 
 
-def test_data() -> Path:
+def data_folder() -> Path:
     """The folder of other people's files."""
     if "DRILLYARD_TEST_DATA" not in os.environ:
         sys.exit("This benchmark reads other people's files; name their folder in DRILLYARD_TEST_DATA.")

@@ -8,8 +8,8 @@ import tempfile
 import numpy as np
 
 import drillyard
+from benchmarks.harness import data_folder, show
 from benchmarks.harness import drillyard as command
-from benchmarks.harness import show, test_data
 from drillyard.nav.drive.steering import PolicySteering, fitted_helm
 from drillyard.nav.pilot.dwa import DwaSteering
 from drillyard.nav.pilot.scenario import set_robots
@@ -31,7 +31,7 @@ HEADER = ["", "Success", "Collisions", "Score", "Mean seconds"]
 
 def public_course(runs: int) -> tuple[Course, np.ndarray]:
     """Each run has its own noise, delay and lag. Also returns each episode's reference length."""
-    data = np.load(test_data() / "barn/public_50.npz")
+    data = np.load(data_folder() / "barn/public_50.npz")
     names = [name for name in data.files if name.startswith("world_")]
     rng = np.random.default_rng(0)
     episodes = np.zeros(len(names) * runs, EPISODE)

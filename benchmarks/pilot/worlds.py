@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import ROOT, drillyard, show, test_data
+from benchmarks.harness import ROOT, data_folder, drillyard, show
 
 MAP_EPISODES = 300
 STAGE_EPISODES = 1000
@@ -23,7 +23,7 @@ def evaluated(pilot: object, episodes: int, *options: object) -> list:
 
 
 def shipped_burger() -> None:
-    maps = sorted(test_data().glob("maps/*/*.yaml"))
+    maps = sorted(data_folder().glob("maps/*/*.yaml"))
     rows = [[path.parent.name, *evaluated("burger", MAP_EPISODES, "--world", path)] for path in maps]
     rows += [
         [f"Stage {stage}", *evaluated("burger", STAGE_EPISODES, "--stage", stage)] for stage in range(1, 5)

@@ -33,6 +33,7 @@ class Arena:
     def __init__(self, node: Node) -> None:
         self._scene = MarkerScene(node)
         self._map = node.create_publisher(OccupancyGrid, "map", LATCHED)
+        self.shows_goal = True
         self._world: World | None = None
         self._trail: collections.deque[tuple[float, float]] = collections.deque(maxlen=TRAIL_POINTS)
 
@@ -67,8 +68,9 @@ class Arena:
         outline, heading = canvas.robot_lines(robot, glimpse.pose)
         (centers,) = world.mover_centers(np.array([glimpse.clock]))
         movers = zip(centers, world.movers, strict=True)
+        goal = _disc(glimpse.episode["goal"], settings.goal_radius, GOAL_COLOR, FLAT)
         return [
-            _disc(glimpse.episode["goal"], settings.goal_radius, GOAL_COLOR, FLAT),
+            *([goal] if self.shows_goal else []),
             *(_disc(center, mover.radius, canvas.MOVER) for center, mover in movers),
             many(Marker.LINE_STRIP, [*(self._trail or [(x, y)]), (x, y)], LINE_WIDTH, TRAIL_COLOR),
             many(Marker.POINTS, canvas.scan_points(glimpse), RETURN_SIZE, canvas.SCAN),

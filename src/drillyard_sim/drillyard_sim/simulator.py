@@ -46,6 +46,7 @@ class SimulatorNode(Node):
         self._worlds = scenario.worlds
         self._published = 0.0
         self._arena = Arena(self)
+        self._arena.shows_goal = False  # until a node sets one; a driver has goals of its own
         self._arena.show_world(self._worlds[self._episode["world"]])
         self._robot = StandIn(self._worlds, self.task, self.config)
 
@@ -104,6 +105,7 @@ class SimulatorNode(Node):
             response.reply = reply_of(error)
             return response
         self._robot.simulator.episodes["goal"] = request.goal
+        self._arena.shows_goal = True
         if request.move_robot:
             self._episode["world"] = request.room
             for field in ("start", "goal", "clock", "noise_seed"):

@@ -133,5 +133,5 @@ def require_one_world(given: Mapping[str, Any]) -> None:
 def trained_with(policy: Policy) -> dict[str, Any]:
     """The robot, actions and period that a navigation policy's file states."""
     if policy.about.get("skill", "nav") != "nav":
-        raise InputError(f"this is a {policy.about['skill']} policy, which cannot drive")
+        raise InputError(f"this is a {policy.about['skill']} policy, and not one of the manual's task")
     return {key: value for key, value in policy.about.get("settings", {}).items() if key in TRAINED_WITH}

@@ -106,11 +106,9 @@ class Navigation(Skill[NavTraining]):
         return Path(settings.world_name).stem
 
     def inputs(self, settings: NavTraining) -> dict[str, dict[str, bytes]]:
-        if settings.world in ("", RANDOM_WORLD):
-            return {}
-        from drillyard.nav.world.files import world_copies
+        from drillyard.nav.task.inputs import scene_inputs
 
-        return {"world": world_copies(Path(settings.world).expanduser())}
+        return scene_inputs(settings)
 
     def encoder(self, settings: NavTraining) -> Sequence[Layer]:
         return (

@@ -109,13 +109,13 @@ class Sweep:
         for name in FILE_SETTINGS:
             if isinstance(values.get(name), str) and values[name] and (folder / values[name]).exists():
                 values[name] = str(folder / values[name])
-        if self.skill.name == "reach" and isinstance(values.get("robot"), str):
-            values["robot"] = _arm_beside(values["robot"], folder)
+        if isinstance(values.get("robot"), str):
+            values["robot"] = _robot_beside(values["robot"], folder)
         return values | self.given | {"seed": seed}
 
 
-def _arm_beside(robot: str, folder: Path) -> str:
-    from drillyard.arm.naming import anchored, split_arguments  # slow to import, and only reaching needs it
+def _robot_beside(robot: str, folder: Path) -> str:
+    from drillyard.arm.naming import anchored, split_arguments  # slow to import
 
     return anchored(robot, folder) if (folder / split_arguments(robot)[0]).is_file() else robot
 

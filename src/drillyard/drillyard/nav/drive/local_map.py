@@ -11,6 +11,7 @@ from drillyard.nav.robot.scans import Scan
 
 LEAST_RADIUS = 5.0  # m within which things are remembered,
 RADIUS = 25.0  # or this many times the robot's reach, if that is more
+MOST_HALF_WIDTHS = 60  # in the least radius, so that a tiny robot's searches stay small
 CELLS = 128  # from the robot to that radius; each keeps one point
 NEAR = 3.0  # of the reach; within this, cells are finer by
 FINENESS = 4
@@ -32,7 +33,9 @@ class LocalMap:
     def __init__(self, robot: Robot) -> None:
         self._shape = robot.shape
         self._lidar = complex(*robot.lidar.position)
-        self.radius = max(LEAST_RADIUS, RADIUS * self._shape.reach)
+        self.radius = max(
+            min(LEAST_RADIUS, MOST_HALF_WIDTHS * self._shape.half_width), RADIUS * self._shape.reach
+        )
         self.views = Views(robot)
         self.points = NO_POINTS  # all that it knows of
         self.fixed = NO_POINTS  # those that stand still, one to a cell

@@ -19,6 +19,8 @@ from drillyard.nav.world.files import read_world, stage_file
 from drillyard.nav.world.world import World, WorldSet
 
 WORLDS: dict[Purpose | None, int] = {Purpose.TRAINING: 400, Purpose.VALIDATION: 100, Purpose.EVALUATION: 100}
+CELLS_IN_GENERATED_WORLD = 150_000  # at most, so that hundreds of worlds fit the memory
+GENERATING_ATTEMPTS = 100
 TRAINING_WORLDS_IN_BLOCK = 32
 MOVERS_WEIGHT = 2.0  # a world with movers is trained in so much more often, as only a policy can avoid those
 OWN_WORLD_SHARE = 0.4  # of the training episodes; the others keep the pilot good at everything
@@ -54,7 +56,7 @@ class PilotScenario:
         self.placements: list[Placement] = []
         self._goals: list[np.ndarray] = []
         if own:
-            self._add(own, GOALS_IN_OWN_WORLD)
+            self._add(Atlas(own, self._robot.shape), GOALS_IN_OWN_WORLD)
         if not own or purpose is Purpose.TRAINING:
             while len(self.atlases) < WORLDS.get(purpose, 1):
                 self._add_generated(is_barn=settings.world == BARN_WORLD)
@@ -104,18 +106,19 @@ class PilotScenario:
 
     def _add_generated(self, is_barn: bool) -> None:
         kind = KINDS[len(self.atlases) % len(KINDS)]
-        for attempts_left in reversed(range(100)):
+        for attempts_left in reversed(range(GENERATING_ATTEMPTS)):
             try:
                 world = random_barn(self._rng) if is_barn else kind(self._rng, self._robot)
-                return self._add(world, GOALS_IN_GENERATED_WORLD)
+                return self._add(
+                    Atlas(world, self._robot.shape, CELLS_IN_GENERATED_WORLD), GOALS_IN_GENERATED_WORLD
+                )
             except InputError:  # by chance it has no room for an episode
                 if not attempts_left:
                     raise
 
-    def _add(self, world: World, goals: int) -> None:
+    def _add(self, atlas: Atlas, goals: int) -> None:
         shape = self._robot.shape
-        atlas = Atlas(world, shape)
-        placement = Placement(world, self._robot, atlas.space, turning_room=shape.reach + SIDE_ROOM)
+        placement = Placement(atlas.world, self._robot, atlas.space, turning_room=shape.reach + SIDE_ROOM)
         self._goals.append(placement.draw(self._rng, goals)["goal"])
         self.atlases.append(atlas)
         self.placements.append(placement)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import yaml
 
 from drillyard.core.errors import InputError
 from drillyard.core.notices import notify
@@ -17,10 +16,8 @@ from drillyard.learn.composed import TrainingSettings
 from drillyard.learn.learner import Spaces
 from drillyard.nav.pilot import presets
 from drillyard.nav.pilot.settings import PilotTraining
-from drillyard.nav.robot.model import is_robot_file
 from drillyard.nav.settings import GENERATED_WORLDS, require_one_world
 from drillyard.policy.policy import Policy
-from drillyard.settings import as_dict
 from drillyard.skills import Chosen, Skill
 
 if TYPE_CHECKING:
@@ -28,7 +25,6 @@ if TYPE_CHECKING:
 
 EPISODES = 200
 GAZEBO_EPISODES = 20
-ROBOT_COPY = "robot.yaml"
 
 
 class Piloting(Skill[PilotTraining]):
@@ -81,16 +77,9 @@ class Piloting(Skill[PilotTraining]):
         return f"pilot_{Path(settings.robot).stem}"
 
     def inputs(self, settings: PilotTraining) -> dict[str, dict[str, bytes]]:
-        from drillyard.nav.world.files import world_copies
+        from drillyard.nav.task.inputs import scene_inputs
 
-        inputs = {}
-        if settings.world not in ("", *GENERATED_WORLDS):
-            inputs["world"] = world_copies(Path(settings.world).expanduser())
-        if is_robot_file(settings.robot):
-            inputs["robot"] = {
-                ROBOT_COPY: yaml.safe_dump(as_dict(settings.robot_model), sort_keys=False).encode()
-            }
-        return inputs
+        return scene_inputs(settings)
 
     def scoring_task(self, settings: PilotTraining, episodes: int) -> Task:
         """A validation plays the training's task, with no stop rule, which is far quicker than the whole driver."""

@@ -13,6 +13,8 @@ from drillyard.settings import REQUIRED, build, setting, settings, unknown
 
 ROBOT_FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 MAX_CORNERS = 256
+MAX_SLENDERNESS = 10
+REACHES = (0.02, 5.0)  # m; beyond these, the file is likely in another unit
 COLLISION_MARGIN = 0.05  # m
 DERIVED = 0.0  # a value that follows from the others
 
@@ -54,6 +56,14 @@ class Robot:
         low, high = self.bounds
         if (low > 0).any() or (high < 0).any():
             raise ValueError("footprint: it must surround (0, 0), which is the middle of the axle")
+        shape = self.shape
+        if shape.reach > MAX_SLENDERNESS * shape.half_width:
+            raise ValueError(f"footprint: it may reach at most {MAX_SLENDERNESS} half widths from the axle")
+        if not REACHES[0] <= shape.reach <= REACHES[1]:
+            key = "radius" if self.radius else "footprint"
+            raise ValueError(
+                f"{key}: it reaches {shape.reach:g} m from the axle; the limits are {REACHES[0]} and {REACHES[1]} m"
+            )
         self._derive("wheel_separation", high[1] - low[1])
         self._derive("max_wheel_speed", self.max_speed + self.max_turn_rate * self.wheel_separation / 2)
         self._derive("collision_radius", self._reach_from(np.array(self.lidar.position)) + COLLISION_MARGIN)

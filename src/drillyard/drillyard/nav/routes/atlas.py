@@ -19,11 +19,11 @@ SIDE_ROOM = 0.03  # m that an episode's route leaves on each side of the robot
 class Atlas:
     """Points are complex numbers. `space` is where the robot has SIDE_ROOM to spare."""
 
-    def __init__(self, world: World, footprint: Footprint) -> None:
+    def __init__(self, world: World, footprint: Footprint, max_cells: int = MAX_CELLS) -> None:
         self.world = world
         self._footprint = footprint
         self._spacing = route_spacing(footprint)
-        affordable = math.sqrt(np.ptp(world.bounds, axis=0).prod() / MAX_CELLS)
+        affordable = math.sqrt(np.ptp(world.bounds, axis=0).prod() / max_cells)
         cell = min(max(self._spacing, affordable), COARSEST_CELL * footprint.half_width)
         self.space = FreeSpace(world, footprint.half_width + SIDE_ROOM, cell, overhang=4 * footprint.reach)
         self._trees: dict[complex, Tree] = {}

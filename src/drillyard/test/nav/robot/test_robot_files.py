@@ -68,6 +68,8 @@ def test_a_turtlebots_square_body_is_centred_under_its_lidar(name, side, width):
         ("{footprint: [[0, 0], [1, 1], [2, 2]], max_speed: 1}", "footprint: .* enclose an area"),
         ("{footprint: [[1, 1], [-1, -1], [1, -1], [-1, 1]], max_speed: 1}", "footprint: its edges cross"),
         ("{footprint: [[1, 1], [2, 1], [2, 2]], max_speed: 1}", "footprint: it must surround"),
+        ("{radius: 30, max_speed: 1}", "radius: it reaches 30 m from the axle"),
+        ("{footprint: [[2, 0.1], [2, -0.1], [0, 0]], max_speed: 1}", "footprint: it may reach at most 10"),
         ("{radius: 0.2, max_speed: 1, lidar: {range: [3, 1]}}", "lidar: range: the nearest comes first"),
         ("{radius: 0.2, max_speed: 1, lidar: {field_of_view: 270}}", "lidar.field_of_view: should be less"),
     ],

@@ -28,8 +28,8 @@ WHEEL_PULL = 42.0  # m/s², times the robot's mass: a Burger's 1.4 N·m
 SHELL = 0.005  # the thickness of a body whose outline is no rectangle
 CASTER_RADIUS = 0.01
 CASTER_OFFSET = 0.35  # of the body's length, from its middle
-LEAST_LEAN = 0.06  # of the body's length; its weight is so far off the axle, so that it rests on one caster
-SPARE_CASTER_LIFT = 0.001
+TIPPING_SAFETY = 2.0
+GRAVITY = 9.81  # m/s²
 
 GREY = "0.45 0.47 0.5"
 ORANGE = "0.9 0.6 0.2"
@@ -125,15 +125,15 @@ def _robot(settings: SceneSettings, start: np.ndarray) -> str:
     length, width = np.ptp(robot.bounds, axis=0)
     mass = robot.mass * (1 - 2 * WHEEL_MASS_SHARE)
     lean = 1 if middle_x > 0 else -1
-    weight_x = lean * max(abs(middle_x), LEAST_LEAN * length)
     caster = (middle_x + lean * CASTER_OFFSET * length, 0, CASTER_RADIUS)
-    spare_caster = (middle_x - lean * CASTER_OFFSET * length, 0, CASTER_RADIUS + SPARE_CASTER_LIFT)
+    # Its weight is far enough towards the caster that braking cannot tip it, and leaves the wheels their grip.
+    steady = TIPPING_SAFETY * robot.max_acceleration * MASS_HEIGHT / GRAVITY
+    weight_x = lean * min(max(abs(middle_x), steady), abs(caster[0]) / 2)
     x, y, yaw = start
     return f"""<model name="{ROBOT}"><pose>{x} {y} 0 0 0 {yaw}</pose>
 <link name="base">{_inertial(mass, (weight_x, middle_y, MASS_HEIGHT), mass * (length**2 + width**2) / 12)}
 {_body(robot)}
 {_collision("caster", _sphere(CASTER_RADIUS), caster, friction=0.01)}
-{_collision("spare_caster", _sphere(CASTER_RADIUS), spare_caster, friction=0.01)}
 {_lidar(robot.lidar, settings.step_period, settings.lidar_noise)}</link>
 {_wheel(robot, "left", side=1)}{_wheel(robot, "right", side=-1)}</model>"""
 
