@@ -10,7 +10,7 @@ import pytest
 import drillyard
 from drillyard import jobs
 from drillyard.learn.deep.backend import import_tensorflow
-from drillyard.nav.drive.pilot import driving_settings
+from drillyard.nav.settings import NavSettings, trained_with
 from drillyard.nav.skill import SKILL
 
 RELEASED = Path(__file__).parents[1] / "released/data/0.1.0"
@@ -25,7 +25,7 @@ def waffle_run(tmp_path):
 def test_an_exported_waffle_is_still_a_waffle(waffle_run, tmp_path, name):
     jobs.export(waffle_run, tmp_path / name)
     assert drillyard.evaluate(tmp_path / name, 50) == drillyard.evaluate(waffle_run, 50)
-    driven = driving_settings(drillyard.load_policy(tmp_path / name), {}, is_shipped=False)
+    driven = NavSettings(**trained_with(drillyard.load_policy(tmp_path / name)))
     assert (driven.robot, driven.speed) == ("waffle", 0.12)
     started = SKILL.configure({"start_from": str(tmp_path / name)}).task
     assert (started.robot, started.speed, started.reward) == ("waffle", 0.12, "progress")

@@ -12,7 +12,7 @@ from sensor_msgs.msg import LaserScan
 
 from drillyard.core.errors import InputError
 from drillyard.core.notices import notify
-from drillyard.nav.drive.lookout import Lookout
+from drillyard.nav.perception.lookout import Lookout
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.frames import compose, invert
 from drillyard.nav.robot.scans import robot_scan

@@ -1,1 +1,1 @@
-"""What the driver works out from a real robot's sensors. NumPy only, for the robot's own computer."""
+"""The driver: from what a robot perceives to commands that are safe to send. It needs NumPy alone."""

@@ -7,11 +7,11 @@ import numpy as np
 from drillyard.nav.drive.berth import Entry, find_entry, has_turning_room
 from drillyard.nav.drive.docking import Docking
 from drillyard.nav.drive.escape import Escape
-from drillyard.nav.drive.local_map import LocalMap
 from drillyard.nav.drive.router import Router
 from drillyard.nav.drive.status import Hold
 from drillyard.nav.drive.steering import Situation, Steering
 from drillyard.nav.drive.stop_rule import STANDSTILL, StopRule
+from drillyard.nav.perception.local_map import LocalMap
 from drillyard.nav.robot.frames import as_points
 from drillyard.nav.routes.search import SearchTooLong
 from drillyard.nav.task.helm import reverse_speed
@@ -147,8 +147,11 @@ class Mission:
     def _should_dock(self, position: complex) -> bool:
         distance = self._steering.docking_distance
         farthest = UNDOCKING * max(distance, self._robot.shape.reach)
-        near_enough = farthest if self._is_docking else distance
-        is_near = self.router.remaining < farthest and abs(self._docking.goal - position) < near_enough
+        to_goal = abs(self._docking.goal - position)
+        remaining = self.router.remaining
+        is_near = max(to_goal, remaining) < farthest and (
+            self._is_docking or min(to_goal, remaining) < distance
+        )
         self._is_docking = is_near or bool(self._docking.direction)
         return self._is_docking
 

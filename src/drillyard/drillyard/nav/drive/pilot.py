@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from drillyard.core.errors import InputError
-from drillyard.nav.drive.local_map import LocalMap
-from drillyard.nav.drive.lookout import Lookout
+from drillyard.nav.drive.giving_way import GivingWay
 from drillyard.nav.drive.mission import Mission
 from drillyard.nav.drive.status import ARRIVED, DRIVING, Command, Hold, SafetySettings
 from drillyard.nav.drive.steering import Situation, Steering
 from drillyard.nav.drive.stop_rule import STANDSTILL, StopRule
+from drillyard.nav.perception.local_map import LocalMap
+from drillyard.nav.perception.lookout import Lookout
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.frames import as_pairs, as_points, compose, invert, seen_after
 from drillyard.nav.robot.scans import Scan, robot_scan
@@ -48,6 +49,7 @@ class Pilot:
         self._reaction_time = safety.reaction_time or self._usual_interval + LATENCY
         self._stop_rule = StopRule(robot, self._reaction_time)
         self._local_map = LocalMap(robot)
+        self._giving_way = GivingWay(robot)
         self._lookout = Lookout()
         self._mission = Mission(steering, self._stop_rule, self._local_map, atlas, safety.patience)
         self._has_goal = False
@@ -57,6 +59,7 @@ class Pilot:
         self._scan_pose = np.zeros(3)
         self._scan_hold: Hold | None = Hold.STALE_SCAN
         self._scan_fault = ""
+        self._scan_time = math.nan
         self._given_time = math.nan
         self._time = 0.0  # its own clock, which only runs forwards
         self._wish = STANDSTILL  # the last decision
@@ -107,7 +110,7 @@ class Pilot:
         if not math.hypot(*pose_values, *velocity_values) < MAX_COORDINATE or not math.isfinite(seconds):
             return self.stand(Hold.UNUSABLE_POSE)
         try:
-            self.note_scan(robot_scan(scan, None, self.robot.lidar), pose_values)
+            self.note_scan(robot_scan(scan, None, self.robot.lidar), pose_values, seconds)
         except InputError as error:
             self._scan_fault = str(error)
             return self.stand(Hold.UNUSABLE_SCAN)
@@ -123,7 +126,7 @@ class Pilot:
             self._scan_pose = compose(change, self._scan_pose)
             self._frame = frame
 
-    def note_scan(self, scan: Scan, pose: np.ndarray) -> None:
+    def note_scan(self, scan: Scan, pose: np.ndarray, seconds: float) -> None:
         """`scan` is as `robot_scan` gives it, and `pose` the robot's when it was taken."""
         if self.is_blinding(scan):
             self._scan_hold = Hold.BLIND
@@ -133,7 +136,8 @@ class Pilot:
         self._scan = self._lookout.complete(scan, lidar_motion)
         self._scan_pose = pose
         self._scan_hold = Hold.COVERED if self._lookout.is_covered else None
-        self._local_map.update(self._scan, pose)
+        self._local_map.update(self._scan, pose, _interval(self._scan_time, seconds, self._usual_interval))
+        self._scan_time = seconds
 
     def is_blinding(self, scan: Scan) -> bool:
         """With no earlier scan to go by, a wide gap ahead could be a cover as well as open space."""
@@ -186,11 +190,9 @@ class Pilot:
         self.hold = None
 
     def _advance_clock(self, seconds: float) -> float:
-        """Returns the seconds since the last call; one period if the time stands still, jumps or goes back."""
-        interval = seconds - self._given_time
+        """Returns the seconds since the last call."""
+        interval = _interval(self._given_time, seconds, self.robot.period)
         self._given_time = seconds
-        if not 0 < interval <= LONGEST_INTERVAL:
-            interval = self.robot.period
         self._time += interval
         # A caller that is slower than expected needs that much more room.
         self._stop_rule.reaction_time = self._reaction_time + max(interval - self._usual_interval, 0)
@@ -220,7 +222,14 @@ class Pilot:
         )
         wish = self._mission.choose(situation, self._time)
         self.hold = self._mission.hold
-        return wish
+        if self.hold or self.has_arrived:
+            return wish
+        return self._giving_way(wish, situation, self._local_map.movers.known, self._local_map.fixed)
+
+
+def _interval(earlier: float, now: float, usual: float) -> float:
+    """The seconds between two times; the usual ones if the clock stands still, jumps or goes back."""
+    return now - earlier if 0 < now - earlier <= LONGEST_INTERVAL else usual
 
 
 def _checked_points(rows: Any, name: str) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from drillyard.core.portable import HAS_NUMBA
 from drillyard.envs.task import FIRST_ROBOT
-from drillyard.nav.drive.local_map import LocalMap
+from drillyard.nav.perception.local_map import LocalMap
 from drillyard.nav.robot.footprint import Footprint
 from drillyard.nav.routes.courses import Courses
 from drillyard.nav.routes.search import (

@@ -1,7 +1,8 @@
 """The navigation task as a pilot trains on it.
 
 A driving pilot sees through its local map, which holds what its lidar has seen so far. Training stands in for that
-with rays all round from the footprint's centre, less the directions that the lidar has not faced yet.
+with rays all round from the footprint's centre. Outside the lidar's view they miss whatever moves, and at first
+everything.
 """
 
 import dataclasses
@@ -111,6 +112,8 @@ class PilotTask(SimulatedTask):
 
         ranges = readings.ranges
         is_blinkered = (moved < LOOKED_ROUND) & self._is_out_of_view.any()
+        if self._is_out_of_view.any():
+            ranges[:, self._is_out_of_view] = self.simulator.standing_ranges(robots, self._is_out_of_view)
         ranges[np.ix_(is_blinkered, self._is_out_of_view)] = self.helm.horizon
         is_barred = self.simulator.episodes["noise_seed"][robots] % NO_REVERSE_EVERY == 0
         may_reverse = ~is_blinkered & ~is_barred & (self.helm.reverse_speed > 0)

@@ -67,6 +67,18 @@ class EmbeddedSimulator:
         _add_noise(self.motion, self.episodes, robots, _noise_table(ranges.shape[1]), lidar.range, ranges)
         return Readings(poses, ranges, clearance)
 
+    def standing_ranges(self, robots: np.ndarray, beams: np.ndarray) -> np.ndarray:
+        """For some of the beams, by a mask: exact ranges to what stands still."""
+        viewpoints = np.empty(len(robots), VIEWPOINT)
+        _locate(
+            self.motion, self.episodes, robots, self._lidar.position, np.empty((len(robots), 3)), viewpoints
+        )
+        reach = self._lidar.range_max
+        ranges, _ = self.worlds.without_movers.cast(
+            viewpoints, np.ascontiguousarray(self._beams[:, beams]), reach
+        )
+        return np.minimum(ranges, reach)
+
     def poses(self, robots: np.ndarray) -> np.ndarray:
         return self.motion["pose"][robots]
 

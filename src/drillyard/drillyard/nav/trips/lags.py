@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from drillyard.nav.drive.profiles import degree_of, points_of
+from drillyard.nav.perception.profiles import degree_of, points_of
 from drillyard.nav.robot.frames import compose, invert, seen_after
 from drillyard.nav.trips.tracks import DISTANCE, POSE, TIME, CommandTrack, Track, at_times, poses_at
 

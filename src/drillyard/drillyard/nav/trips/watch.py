@@ -29,7 +29,7 @@ class Watch:
             return
         if not self.pilot.is_blinding(scan):
             self._lags.note_scan(scan.by_degree(), now)
-        self.pilot.note_scan(scan, self._lags.pose_of_scan(now))
+        self.pilot.note_scan(scan, self._lags.pose_of_scan(now), now)
 
     def note_odometry(self, pose: np.ndarray, stamp: float, now: float) -> bool:
         """Returns whether the message was news."""

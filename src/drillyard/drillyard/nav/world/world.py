@@ -62,11 +62,11 @@ class World:
 
     def clearance(self, points: np.ndarray) -> np.ndarray:
         """The distance from each of (n, 2) points to the nearest surface that stands still."""
-        if self.grid and self._fixed_shapes.is_empty:
+        if self.grid and self.fixed_shapes.is_empty:
             return self.grid.clearance(points)
         viewpoints = np.zeros(len(points), rays.VIEWPOINT)
         viewpoints["x"], viewpoints["y"] = points.T
-        _, clearance = _cast(self._fixed_shapes, self.grid, viewpoints, NO_BEAMS, reach=0.0)
+        _, clearance = _cast(self.fixed_shapes, self.grid, viewpoints, NO_BEAMS, reach=0.0)
         return clearance
 
     @cached_property
@@ -74,7 +74,7 @@ class World:
         return self.shapes.discs["speed"] > 0
 
     @cached_property
-    def _fixed_shapes(self) -> Shapes:
+    def fixed_shapes(self) -> Shapes:
         return make_shapes(self.shapes.boxes, self.posts) if self._is_mover.any() else self.shapes
 
     def _discs(self, is_chosen: np.ndarray) -> list[Disc]:
@@ -96,6 +96,10 @@ class WorldSet(Sequence[World]):
 
     def __getitem__(self, index: int) -> World:  # type: ignore[override]
         return self._worlds[index]
+
+    @cached_property
+    def without_movers(self) -> "WorldSet":
+        return WorldSet([dataclasses.replace(world, shapes=world.fixed_shapes) for world in self._worlds])
 
     def cast(self, viewpoints: np.ndarray, beams: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
         """Ranges (n, beams) that are exact up to `reach` metres, and the distance (n,) to the nearest surface."""

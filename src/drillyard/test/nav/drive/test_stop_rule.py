@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from drillyard.nav.drive.local_map import LocalMap
 from drillyard.nav.drive.stop_rule import StopRule
+from drillyard.nav.perception.local_map import LocalMap
 from drillyard.nav.robot.lidar import RawScan
 from drillyard.nav.robot.model import Robot, find_robot
 from drillyard.nav.robot.scans import robot_scan
@@ -56,7 +56,7 @@ def test_a_robot_may_leave_what_it_nearly_touches_but_not_what_is_inside_it():
 def show(local_map, ranges, pose=HERE):
     """To the Jackal's lidar, which sees from -135° to 135°."""
     message = RawScan(np.broadcast_to(ranges, 271), np.radians(-135), np.radians(1), 0.1, 30.0)
-    local_map.update(robot_scan(message, None, JACKAL.lidar), np.array(pose))
+    local_map.update(robot_scan(message, None, JACKAL.lidar), np.array(pose), interval=0.1)
 
 
 def holds(local_map, point):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drillyard.nav.drive.profiles import degree_of
+from drillyard.nav.perception.movers import SURFACE_JUMP
+from drillyard.nav.perception.profiles import degree_of
 from drillyard.nav.robot.beams import DEGREES
 from drillyard.nav.robot.frames import compose, placed, seen_after
 from drillyard.nav.robot.model import Robot
@@ -19,8 +20,8 @@ RETRIES = 3  # recent scans, since a lidar loses some beams of each
 
 INTRUSION = 0.06  # m into what was free, well above noise
 NEARBY_DEGREES = (np.arange(DEGREES) + np.arange(-2, 3)[:, None]) % DEGREES  # for errors in the heading
-SURFACE_JUMP = 0.12  # m between neighbouring returns; a larger one begins another thing
-LARGEST_MOVER = 1.5  # m of surface
+LARGEST_MOVER = 1.5  # m of surface,
+LARGEST_IN_REACHES = 5.0  # or for a large robot this
 MOVING_SHARE = 0.25  # of a thing's returns
 
 PROBES_ACROSS = 7
@@ -60,14 +61,18 @@ class Views:
             for index, view in enumerate(list(views)):
                 views[index] = view._replace(pose=compose(change, view.pose))
 
-    def are_moving(self, returns: np.ndarray) -> np.ndarray:
-        """For a scan's returns in their order: whether each is of a small thing that stands where all was free."""
+    def are_moving(self, returns: np.ndarray, was_moving: np.ndarray) -> np.ndarray:
+        """For a scan's returns in their order: whether each is of a small thing that stands where all was free.
+
+        A thing also counts if its returns are marked in `was_moving`, as one that turns back goes where it has been.
+        """
         if not self._recent or not len(returns):
             return np.zeros(len(returns), bool)
         view = self._recent[0]
         from_lidar = seen_after(returns, view.pose) - self._lidar
         free = np.minimum.reduce(view.profile.take(NEARBY_DEGREES))
         intrudes = np.minimum(free, self._range)[degree_of(from_lidar)] > np.abs(from_lidar) + INTRUSION
+        intrudes |= was_moving
         if not intrudes.any():
             return intrudes
         steps = np.abs(np.diff(returns, prepend=returns[0]))
@@ -75,7 +80,9 @@ class Views:
         firsts = np.searchsorted(things, np.arange(things[-1] + 1))
         lasts = np.append(firsts[1:], len(returns)) - 1
         middles = returns[(firsts + lasts) // 2]
-        is_small = np.abs(middles - returns[firsts]) + np.abs(returns[lasts] - middles) < LARGEST_MOVER
+        is_small = np.abs(middles - returns[firsts]) + np.abs(returns[lasts] - middles) < max(
+            LARGEST_MOVER, LARGEST_IN_REACHES * self._shape.reach
+        )
         shares = np.bincount(things, intrudes) / (lasts - firsts + 1)
         return (is_small & (shares > MOVING_SHARE))[things]
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from drillyard.nav.drive.lookout import UNREADABLE
-from drillyard.nav.drive.profiles import DIRECTIONS, degree_of
-from drillyard.nav.drive.views import Views
+from drillyard.nav.perception.lookout import UNREADABLE
+from drillyard.nav.perception.movers import Movers
+from drillyard.nav.perception.profiles import DIRECTIONS, degree_of
+from drillyard.nav.perception.views import Views
 from drillyard.nav.robot.frames import placed, seen_after
 from drillyard.nav.robot.model import Robot
 from drillyard.nav.robot.scans import Scan
@@ -37,6 +38,7 @@ class LocalMap:
             min(LEAST_RADIUS, MOST_HALF_WIDTHS * self._shape.half_width), RADIUS * self._shape.reach
         )
         self.views = Views(robot)
+        self.movers = Movers(robot)
         self.points = NO_POINTS  # all that it knows of
         self.fixed = NO_POINTS  # those that stand still, one to a cell
         self.fresh = NO_POINTS  # those of these that are from the latest scan
@@ -45,18 +47,18 @@ class LocalMap:
         self._cell = self.radius / CELLS
         self._owners = np.zeros(2 * (2 * CELLS) ** 2, np.int32)  # room to work in
 
-    def update(self, scan: Scan, pose: np.ndarray) -> None:
-        """`pose` is the robot's when the scan was taken."""
+    def update(self, scan: Scan, pose: np.ndarray, interval: float) -> None:
+        """`pose` is the robot's when the scan was taken, `interval` seconds after the last."""
         profile = scan.by_degree()
         from_lidar = seen_after(self.fixed, pose) - self._lidar
         distances = np.abs(from_lidar)
         misses = self._count_misses(distances, degree_of(from_lidar), scan, profile)
-        is_kept = misses < MISSES
+        is_kept = (misses < MISSES) & ((distances < UNREADABLE) | ~self.movers.hold(self.fixed))
         kept = self.fixed[is_kept]
 
         returns = scan.denoised_points(self.radius)
         seen = placed(returns + self._lidar, pose)
-        is_moving = self.views.are_moving(seen)
+        is_moving = self.views.are_moving(seen, self.movers.hold(seen))
         # A thing close by may soon be too near to read, so it is remembered even if it moves.
         is_fixed = ~is_moving | (np.abs(returns) < UNREADABLE)
         candidates = np.concatenate([kept, seen[is_fixed]])
@@ -70,6 +72,7 @@ class LocalMap:
         still_kept = np.count_nonzero(is_owner[: len(kept)])
         self.fresh = self.fixed[still_kept:]
         self.moving = seen[is_moving]
+        self.movers.update(self.moving, pose, scan.scanned_degrees(), interval)
         parts = [self.fixed[:still_kept], seen]
         if not profile.all():
             too_near = self._too_near(profile, scan.range_min, np.concatenate([from_lidar[is_kept], returns]))
@@ -91,6 +94,7 @@ class LocalMap:
         self.fresh = placed(self.fresh, change)
         self.moving = placed(self.moving, change)
         self.views.shift(change)
+        self.movers.shift(change)
 
     def _count_misses(
         self, distances: np.ndarray, degrees: np.ndarray, scan: Scan, profile: np.ndarray

@@ -8,7 +8,14 @@ import collections
 
 import numpy as np
 
-from drillyard.nav.drive.profiles import DIRECTIONS, degree_of, has_point_near, in_runs, points_of, profile_of
+from drillyard.nav.perception.profiles import (
+    DIRECTIONS,
+    degree_of,
+    has_point_near,
+    in_runs,
+    points_of,
+    profile_of,
+)
 from drillyard.nav.robot.beams import DEGREES
 from drillyard.nav.robot.frames import seen_after
 from drillyard.nav.robot.scans import Scan
