@@ -3,11 +3,14 @@
 import tempfile
 from pathlib import Path
 
+from benchmarks import inputs
 from benchmarks.harness import ROOT, data_folder, drillyard, show
 
 MAP_EPISODES = 300
-STAGE_EPISODES = 1000
-ROBOT_EPISODES = 500
+STAGE_EPISODES = 600
+ROBOT_EPISODES = 400
+FLAT_SIDE = 20  # m
+FLAT_EPISODES = 100
 UNSEEN_SEED = 1000  # the defaults were chosen with lower ones in view
 ROBOTS = [*sorted(Path(__file__).with_name("robots").glob("*.yaml")), ROOT / "config/robot.yaml"]
 HEADER = ["Success", "Collisions", "Path/shortest", "Seconds", "DWA's success", "DWA's seconds"]
@@ -46,6 +49,17 @@ def other_robots() -> None:
     )
 
 
+def own_map() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        flat = inputs.flat_map(Path(folder), FLAT_SIDE)
+        run = Path(folder, "run")
+        drillyard("train", "pilot", "--world", flat, "--out", run)
+        pilots = {"Shipped": "burger", "Trained there": run}
+        rows = [[name, *evaluated(pilot, FLAT_EPISODES, "--world", flat)] for name, pilot in pilots.items()]
+    show("A Burger in a generated flat", ["Pilot", *HEADER], rows)
+
+
 def main() -> None:
     shipped_burger()
     other_robots()
+    own_map()

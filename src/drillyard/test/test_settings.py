@@ -3,6 +3,7 @@ import pytest
 from drillyard.core.errors import InputError
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.skill import SKILL
+from drillyard.nav.task.interface import nav_interface
 from drillyard.settings import as_dict, build
 from drillyard.settings.files import read_settings
 from drillyard.skills import SKILLS, find_skill
@@ -77,13 +78,14 @@ def test_an_algorithm_or_a_target_that_does_not_fit_is_refused(skill, given, mes
         ({"robot": "burgr"}, "did you mean 'burger'"),
         ({"stage": 5}, "stage: should be less than or equal to 4"),
         ({"speed": float("nan")}, "speed: should be a finite number"),
+        ({"world": "Barn"}, "barn is for the pilot"),
         ({"speed": 0.25}, "the burger drives at most 0.22"),
         ({"turn_rates": [2.0, -2.0], "robot": "waffle"}, "turns at most 1.82"),
     ],
 )
 def test_a_wrong_setting_is_named(given, message):
     with pytest.raises(InputError, match=message):
-        build(NavSettings, given)
+        nav_interface(build(NavSettings, given))
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ MAX_BATCH = 2048  # robots; more are no quicker
 
 # From observations, and whose they are, to actions.
 Controller = Callable[[np.ndarray, np.ndarray], np.ndarray]
-OnEnded = Callable[[float], object]  # is told how many more episodes have ended
+OnEnded = Callable[[int], object]  # is told how many more episodes have ended
 
 
 class Rollouts(NamedTuple):

@@ -24,4 +24,4 @@ def test_the_shortest_path_rounds_a_post(world_of, episodes_of):
     world = world_of({"posts": posts, "start": {"position": [0, 0]}, "goals": {"points": [[4, 0]]}})
     # With the robot's 0.15 m: two tangents of √3 and a 60° arc of radius 1, less the goal's radius.
     expected = 2 * np.sqrt(3) + np.pi / 3 - 0.2
-    assert shortest_paths(world, episodes_of(world)) == pytest.approx([expected], rel=0.03)
+    assert shortest_paths(world.placements, episodes_of(world), 0.2) == pytest.approx([expected], rel=0.03)

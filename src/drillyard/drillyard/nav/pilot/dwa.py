@@ -2,7 +2,7 @@
 
 It takes the policy's place in the same driver, so it has the same local map, routes, stop rule and recovery. It
 samples the velocities that the robot can reach soon, follows each along its arc, and takes the cheapest. The costs
-are those of Nav2's DWB: distance from the route, from a point ahead on it, heading, and nearness to obstacles.
+are like those of Nav2's DWB: distance from the route, from a point ahead on it, heading, and nearness to obstacles.
 """
 
 import numpy as np

@@ -1,5 +1,6 @@
 """Scores a pilot, and DWA in its policy's place on the same episodes."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,7 +32,7 @@ def evaluate(policy: Policy, settings: PilotTraining, count: int, seed: int, on_
     scenario = load_pilot_scenario(settings, seed, Purpose.EVALUATION)
     course = evaluation_course(scenario, count, seed)
     shortest = shortest_paths(scenario.placements, course.episodes, course.goal_radius)
-    half_way = EndCounter(lambda ended: on_ended(ended / 2))
+    half_way = EndCounter(_every_second(on_ended))
     dwa = DwaSteering(robot)
     own_trial = run_trial(lambda: PolicySteering(policy, helm), settings, course, settings.sim, [half_way])
     dwa_trial = run_trial(lambda: dwa, settings, course, "embedded", [half_way])
@@ -43,6 +44,12 @@ def evaluate(policy: Policy, settings: PilotTraining, count: int, seed: int, on_
     }
     baseline = trial_scores(*dwa_trial, settings, shortest)
     return trial_scores(*own_trial, settings, shortest) | about | {"baseline": baseline}
+
+
+def _every_second(on_ended: OnEnded) -> OnEnded:
+    """Each episode is played twice, and counts once."""
+    halves = itertools.count()
+    return lambda ended: on_ended(sum(next(halves) % 2 for _ in range(ended)))
 
 
 def evaluation_course(scenario: PilotScenario, count: int, seed: int) -> Course:

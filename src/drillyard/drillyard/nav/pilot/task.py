@@ -1,8 +1,7 @@
 """The navigation task as a pilot trains on it.
 
 A driving pilot sees through its local map, which holds what its lidar has seen so far. Training stands in for that
-with rays all round from the footprint's centre. Outside the lidar's view they miss whatever moves, and at first
-everything.
+with rays all round from the footprint's centre.
 """
 
 import dataclasses
@@ -110,22 +109,23 @@ class PilotTask(SimulatedTask):
         self._memory["to_go"][robots] = to_go
         self._memory["moved"][robots] = moved
 
-        ranges = readings.ranges
         is_blinkered = (moved < LOOKED_ROUND) & self._is_out_of_view.any()
-        if self._is_out_of_view.any():
-            ranges[:, self._is_out_of_view] = self.simulator.standing_ranges(robots, self._is_out_of_view)
-        ranges[np.ix_(is_blinkered, self._is_out_of_view)] = self.helm.horizon
+        ranges = self._as_remembered(robots, readings.ranges, is_blinkered)
         is_barred = self.simulator.episodes["noise_seed"][robots] % NO_REVERSE_EVERY == 0
         may_reverse = ~is_blinkered & ~is_barred & (self.helm.reverse_speed > 0)
         self._may_reverse[robots] = may_reverse
 
         to_robot = np.exp(-1j * readings.pose[:, 2])
-        route = (self._courses.look_ahead(robots, self.helm.lookaheads) - positions[:, None]) * to_robot[
-            :, None
-        ]
-        intrusions = self._history.intrusions(robots, ranges, readings.pose)
+        ahead = self._courses.look_ahead(robots, self.helm.lookaheads)
+        route = (ahead - positions[:, None]) * to_robot[:, None]
         senses = PilotSenses(
-            ranges, intrusions, route, remaining, velocity, self._memory["command"][robots], may_reverse
+            ranges=ranges,
+            intrusions=self._history.intrusions(robots, ranges, readings.pose),
+            route=route,
+            remaining=remaining,
+            velocity=velocity,
+            command=self._memory["command"][robots],
+            may_reverse=may_reverse,
         )
         goals = (as_points(self.goals[robots]) - positions) * to_robot
         return Sensed(
@@ -142,6 +142,13 @@ class PilotTask(SimulatedTask):
             command=before["command"] / self.helm.limits,
             command_change=before["change"] / self.helm.most_change,
         )
+
+    def _as_remembered(self, robots: np.ndarray, ranges: np.ndarray, is_blinkered: np.ndarray) -> np.ndarray:
+        """Outside its lidar's view a robot knows what stands still, and nothing until it has looked round."""
+        if self._is_out_of_view.any():
+            ranges[:, self._is_out_of_view] = self.simulator.standing_ranges(robots, self._is_out_of_view)
+            ranges[np.ix_(is_blinkered, self._is_out_of_view)] = self.helm.horizon
+        return ranges
 
     def _margins(self, robots: np.ndarray, poses_before: np.ndarray) -> np.ndarray:
         return swept_clearance(self.simulator, robots, poses_before, self._shape) - CONTACT_MARGIN

@@ -125,8 +125,8 @@ def test_a_failed_reset_is_noticed_and_retried(stage4, episodes_of, monkeypatch)
     step, failures = stage4.server.step, [1]
 
     def losing_the_move(wheels, poses, seed):
-        if "burger" in poses and failures and failures.pop():
-            del poses["burger"]
+        if "robot" in poses and failures and failures.pop():
+            del poses["robot"]
         return step(wheels, poses, seed)
 
     monkeypatch.setattr(stage4.server, "step", losing_the_move)

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from drillyard.nav.drive.giving_way import GivingWay
+from drillyard.nav.drive.steering import Situation
+from drillyard.nav.perception.local_map import LocalMap
+from drillyard.nav.perception.movers import Mover
+from drillyard.nav.robot.frames import compose
+from drillyard.nav.robot.model import Robot, find_robot
+from drillyard.nav.robot.scans import robot_scan
+from drillyard.nav.routes.lattice import find_manoeuvre
+
+JACKAL = find_robot("jackal")
+CART = Robot(footprint=((0.6, 0.2), (0.6, -0.2), (-0.4, -0.2), (-0.4, 0.2)), max_speed=0.6)
+NO_POINTS = np.empty(0, complex)
+
+
+def watched(world_of, path, poses):
+    """The local map of a Jackal that takes these poses, 0.1 s apart, beside a post and a mover of 0.5 m/s."""
+    world = {
+        "posts": [{"center": [2, -2], "radius": 0.3}],
+        "movers": [{"radius": 0.25, "speed": 0.5, "path": path}],
+    }
+    worlds = world_of(world | {"goals": {"area": [[-5, -5], [5, 5]]}}).worlds
+    local_map = LocalMap(JACKAL)
+    rng = np.random.default_rng(0)
+    for step, pose in enumerate(np.array(poses, float)):
+
+        def cast(angles, pose=pose, clock=0.1 * step):
+            return worlds.cast_from(compose(pose, JACKAL.lidar.mount), angles, 30.0, clock)[0]
+
+        local_map.update(
+            robot_scan(JACKAL.lidar.scan(cast, 0.01, rng), None, JACKAL.lidar), pose, interval=0.1
+        )
+    return local_map
+
+
+def test_a_mover_is_followed_from_a_moving_robot_and_leaves_no_trail(world_of):
+    local_map = watched(world_of, [[3, 2], [3, -3]], [(0.04 * step, 0, 0.02 * step) for step in range(31)])
+    (mover,) = local_map.movers.known
+    assert (mover.center, mover.radius) == pytest.approx((3 + 0.5j, 0.25), abs=0.05)
+    assert mover.velocity == pytest.approx(-0.5j, abs=0.08)
+    assert np.abs(local_map.fixed - (2 - 2j)).max() < 0.35
+
+
+def test_a_mover_that_leaves_the_view_is_expected_to_go_on(world_of):
+    (mover,) = watched(world_of, [[0.5, 1], [-5, 1]], [(0, 0, 0)] * 61).movers.known
+    assert mover.unseen_for > 2 and mover.center == pytest.approx(-2.5 + 1j, abs=0.4)
+
+
+def given_way(wish, mover, fixed=NO_POINTS):
+    standing = Situation(np.zeros(3), np.zeros(2), np.zeros(2), fixed, True, None, None, None)
+    return GivingWay(JACKAL)(np.array(wish, float), standing, [mover], fixed)
+
+
+def test_a_wish_is_changed_only_if_it_would_meet_the_mover():
+    crossing = Mover(center=1.5 + 0.8j, radius=0.25, velocity=-0.5j)
+    assert given_way((1, 0), crossing._replace(velocity=0.5j)).tolist() == [1, 0]
+    assert given_way((1, 0), crossing).tolist() != [1, 0]
+
+
+def test_a_standing_robot_steps_aside_but_not_through_a_wall():
+    coming = Mover(center=1.2j, radius=0.25, velocity=-0.5j)
+    wall_ahead = 0.3 + 1j * np.linspace(-2, 2, 400)
+    assert given_way((0, 0), coming)[0] != 0
+    assert given_way((0, 0), coming, wall_ahead)[0] < 0
+
+
+def wall_with_door(x, y, width):
+    along = np.linspace(width / 2, 2, 150)
+    return x + 1j * (y + np.r_[along, -along])
+
+
+def test_a_long_robot_is_lined_up_for_a_door_beside_its_way():
+    points = wall_with_door(0.9, 0.3, width=0.48)
+    route = np.r_[np.linspace(0, 0.4 + 0.3j, 8), np.linspace(0.45, 2, 24) + 0.3j]
+    positions, headings, _ = find_manoeuvre(CART.shape, points, route, margin=0.015, may_reverse=True)
+    assert abs(positions[-1] - route[-1]) < 0.35
+    assert CART.shape.distance((points - positions[:, None]) * np.exp(-1j * headings[:, None])).min() > 0.01
+
+
+def test_no_manoeuvre_leads_through_a_door_that_is_too_narrow():
+    points = np.r_[
+        wall_with_door(0.9, 0, width=0.41), np.add.outer(np.linspace(-2, 0.9, 99), [2j, -2j]).ravel()
+    ]
+    assert (
+        find_manoeuvre(CART.shape, points, np.linspace(0, 2 + 0j, 30), margin=0.015, may_reverse=False)
+        is None
+    )
