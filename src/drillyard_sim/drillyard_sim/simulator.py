@@ -8,10 +8,14 @@ import numpy as np
 from drillyard_msgs.srv import PlaceRobot
 
 from drillyard.core.errors import DrillyardError, InputError
+from drillyard.envs.episodes import Purpose
+from drillyard.nav.pilot.scenario import load_pilot_scenario
+from drillyard.nav.pilot.settings import PilotSettings
 from drillyard.nav.robot.frames import compose, invert
-from drillyard.nav.settings import NavSettings, require_one_world
-from drillyard.nav.sim.stand_in import StandIn, StandInSettings
+from drillyard.nav.settings import RANDOM_WORLD, NavSettings, require_one_world
+from drillyard.nav.sim.stand_in import TURTLEBOTS, StandIn, StandInSettings
 from drillyard.nav.task.goals import shared_scenario, training_episodes
+from drillyard.nav.world.world import WorldSet
 from drillyard.settings import build, setting, settings
 from drillyard_ros.messages import reply_of
 from drillyard_ros.node import POLL, Node
@@ -41,9 +45,7 @@ class SimulatorNode(Node):
         robot = build(NavSettings, task).robot_model
         self.task = self.declare(build(NavSettings, {"period": min(robot.period, LONGEST_PERIOD)}, task))
         self.config = self.declare(build(SimulatorSettings, own))
-        scenario = shared_scenario(self.task)
-        (self._episode,) = training_episodes(scenario, seed=0).take(1)
-        self._worlds = scenario.worlds
+        self._worlds, self._episode = _first_episode(self.task)
         self._published = 0.0
         self._arena = Arena(self)
         self._arena.shows_goal = False  # until a node sets one; a driver has goals of its own
@@ -120,3 +122,13 @@ class SimulatorNode(Node):
         is_finite = np.isfinite([*request.start, *request.goal, request.clock]).all()
         if not is_finite or request.room >= len(self._worlds) or request.noise_seed < 0:
             raise InputError("the episode has a value that is not finite, or out of range")
+
+
+def _first_episode(task: NavSettings) -> tuple[WorldSet, np.void]:
+    """A TurtleBot3 is placed as the manual's nodes expect, and any other robot where its footprint fits."""
+    if task.robot in TURTLEBOTS or task.world == RANDOM_WORLD:
+        scenario = shared_scenario(task)
+        return scenario.worlds, training_episodes(scenario, seed=0).take(1)[0]
+    settings = PilotSettings(stage=task.stage, world=task.world, robot=task.robot)
+    by_footprint = load_pilot_scenario(settings, 0, Purpose.EVALUATION)
+    return by_footprint.worlds, by_footprint.draw(np.random.default_rng(0), Purpose.EVALUATION)[0]

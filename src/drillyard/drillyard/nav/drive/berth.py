@@ -33,7 +33,6 @@ def find_entry(
 ) -> Entry | None:
     """The nearest place with room to turn, from which the way into the goal is free."""
     axis = cmath.rect(shape.reach, heading)
-    points = points[np.abs(points - goal) < (max(DISTANCES) + 2) * shape.reach]
     directions = (1, -1) if can_reverse else (1,)
     for direction, distance, side_step in itertools.product(directions, DISTANCES, SIDE_STEPS):
         position = goal + axis * complex(-direction * distance, side_step)
@@ -41,7 +40,24 @@ def find_entry(
             position, points, shape, TURNING_MARGIN
         ):
             continue
-        way = np.linspace(position - goal, 0, CHECKS)
-        if (shape.gaps_along(way, np.full(CHECKS, heading), points - goal) > 0).all():
+        if _least_gap(position, goal, heading, points, shape) > 0:
             return Entry(position, direction)
     return None
+
+
+def is_still_needed(
+    entry: Entry, goal: complex, heading: float, points: np.ndarray, shape: Footprint
+) -> bool:
+    """Not if the goal has turned out to have room, or the way in to be blocked. Noise must not decide that."""
+    if has_turning_room(goal, points, shape, 2 * TURNING_MARGIN):
+        return False
+    return _least_gap(entry.position, goal, heading, points, shape) > -TURNING_MARGIN
+
+
+def _least_gap(
+    position: complex, goal: complex, heading: float, points: np.ndarray, shape: Footprint
+) -> float:
+    """On the straight way from there into the goal, at its heading."""
+    points = points[np.abs(points - goal) < abs(position - goal) + shape.reach]
+    way = np.linspace(position - goal, 0, CHECKS)
+    return float(shape.gaps_along(way, np.full(CHECKS, heading), points - goal).min(initial=np.inf))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from drillyard.nav.drive.berth import Entry, find_entry, has_turning_room
+from drillyard.nav.drive.berth import Entry, find_entry, has_turning_room, is_still_needed
 from drillyard.nav.drive.docking import Docking
 from drillyard.nav.drive.escape import Escape
 from drillyard.nav.drive.router import Router
@@ -114,17 +114,26 @@ class Mission:
 
     def _plan_entry(self) -> None:
         """If the robot could not turn at the goal, it first heads for a place where it can."""
+        if self._heading is None or self._robot.radius or self._is_docking:
+            return
         shape = self._robot.shape
-        is_near = self.router.has_route and self.router.remaining < BERTH_SIGHT * shape.reach
-        if self._heading is None or self._entry or self._docking.direction or self._is_docking or not is_near:
-            return
-        points = self._local_map.points
-        if self._robot.radius or has_turning_room(self._goal, points, shape):
-            return
-        self._entry = find_entry(self._goal, self._heading, points, shape, reverse_speed(self._robot) > 0)
+        points = self._local_map.fixed
         if self._entry:
-            self.router.set_goal(self._entry.position)
-            self._docking = Docking(self._robot, self._stop_rule, self._entry.position, self._heading)
+            if not is_still_needed(self._entry, self._goal, self._heading, points, shape):
+                self._head_for(None)
+            return
+        is_near = self.router.has_route and self.router.remaining < BERTH_SIGHT * shape.reach
+        if is_near and not self._docking.direction and not has_turning_room(self._goal, points, shape):
+            entry = find_entry(self._goal, self._heading, points, shape, reverse_speed(self._robot) > 0)
+            if entry:
+                self._head_for(entry)
+
+    def _head_for(self, entry: Entry | None, direction: int = 0) -> None:
+        """An entry, or else the goal itself; see `Docking` for the direction."""
+        self._entry = entry
+        position = entry.position if entry else self._goal
+        self.router.set_goal(position)
+        self._docking = Docking(self._robot, self._stop_rule, position, self._heading, direction)
 
     def _recover(self, situation: Situation, time: float) -> None:
         if self._is_docking and self._docking.is_there and not self._docking.cannot_turn:
@@ -160,11 +169,7 @@ class Mission:
         if self._docking.cannot_turn:
             self.hold = Hold.NO_ROOM_TO_TURN
         if self._docking.has_arrived and self._entry:
-            self._docking = Docking(
-                self._robot, self._stop_rule, self._goal, self._heading, self._entry.direction
-            )
-            self._entry = None
-            self.router.set_goal(self._goal)
+            self._head_for(None, self._entry.direction)
             self.resume()
         self.has_arrived = self._docking.has_arrived
         return command

@@ -91,7 +91,7 @@ class Lookout:
             self.is_covered = False
             return
         self._too_near = self._find_too_near(profile, scan)
-        self._hidden = self._find_hidden(profile, scan.reach) if np.isnan(profile[AHEAD]).any() else NO_POINTS
+        self._hidden = self._find_hidden(profile, scan) if np.isnan(profile[AHEAD]).any() else NO_POINTS
         self.is_covered = bool(len(self._hidden))
 
     def _align(self, profile: np.ndarray) -> bool:
@@ -126,14 +126,14 @@ class Lookout:
         has_moved = has_point_near(points, seen, SAME_PLACE) | has_point_near(points, appeared, STRIDE)
         return points[(np.abs(points) < UNREADABLE) | ~has_moved]
 
-    def _find_hidden(self, profile: np.ndarray, reach: float) -> np.ndarray:
+    def _find_hidden(self, profile: np.ndarray, scan: Scan) -> np.ndarray:
         """The points ahead that should be in plain sight, and lie in a patch of invalid readings."""
-        is_invalid = np.isnan(profile) & AHEAD
+        is_invalid = np.isnan(profile) & AHEAD & scan.scanned_degrees()  # an LDS-02's scans begin late
         earlier = [profile_of(points) for points in self._earlier]
         last, *older = earlier
         known = np.fmin.reduce([*earlier, profile_of(self._hidden)])
         # Near things cross the view too quickly to tell, and the farthest ones fade.
-        lost = is_invalid & (known >= NEAR) & (known < SURE_SHARE * reach)
+        lost = is_invalid & (known >= NEAR) & (known < SURE_SHARE * scan.reach)
         if not in_runs(lost, NARROW_PATCH).any():
             return NO_POINTS
         if not self.is_covered and _has_walked_off(lost, known, profile, np.fmin.reduce(older or earlier)):

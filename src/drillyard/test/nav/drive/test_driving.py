@@ -91,6 +91,14 @@ def test_open_space_that_comes_into_view_is_not_blindness_and_a_cover_is():
     assert holds_for(*widening, patch(0, 356, 0.0), widening[-1]) == [None] * 35 + [Hold.BLIND, None]
 
 
+def test_a_scan_that_begins_late_is_not_taken_for_a_cover():
+    watch = new_watch()
+    show(watch, {})
+    late = RawScan(ROOM[:328], np.radians(32), np.radians(1), 0.12, 3.5)
+    watch.note_scan(Scan(late, watch.pilot.robot.lidar), 100.2, 0.2)
+    assert hold_of(watch, 0.2) is None
+
+
 def test_a_lidar_that_looks_backwards_is_blind():
     watch = new_watch()
     watch.note_odometry(np.zeros(3), 1, 0)

@@ -145,6 +145,16 @@ def test_it_enters_a_corner_in_which_it_could_not_turn_at_the_heading_that_it_ne
     assert Ride(tmp_path, "jackal", room(3, 2)).reaches(2.66, 1.68, yaw=np.pi)
 
 
+def test_a_goal_that_was_cramped_for_a_moment_is_driven_to_directly(tmp_path):
+    ride = Ride(tmp_path, "jackal", room(4, 3) | {"posts": [{"center": [1.2, 0.35], "radius": 0.08}]})
+    ride.pilot.go_to(1.2, 0, yaw=np.pi)
+    ride.run(0.2)
+    assert ride.pilot.route[-1] != pytest.approx((1.2, 0))
+    ride.change_world(room(4, 3))
+    ride.run(0.3)
+    assert ride.pilot.route[-1] == pytest.approx((1.2, 0))
+
+
 def test_a_robot_that_cannot_see_behind_does_not_reverse_until_it_has_looked(tmp_path):
     ride = Ride(tmp_path, "jackal", room(3, 2))
     assert ride.reaches(-0.15, 0)
