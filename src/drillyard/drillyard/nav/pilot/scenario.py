@@ -48,6 +48,7 @@ class PilotScenario:
     ) -> None:
         """With no purpose it has one world, which shows that the settings work. `for_seed` then gives the others."""
         self.settings = settings
+        self.has_own_world = own is not None
         self._own = own
         self._made_for = (seed, purpose)
         self._robot = settings.robot_model

@@ -15,7 +15,13 @@ class PilotSettings(SceneSettings):
     world: Annotated[str, AfterValidator(world_name)] = setting(
         "", "A world file, a Nav2 map, barn, or random, which is the default and has every kind of place."
     )
-    max_steps: int = setting(200, "The time limit of a training episode.", unit="steps", ge=1, le=100_000)
+    max_steps: int = setting(
+        200,
+        "The time limit of a training episode; more on a long route in your own world.",
+        unit="steps",
+        ge=1,
+        le=100_000,
+    )
     goal_radius: float = setting(
         0.05, "In an evaluation, a goal nearer than this is reached.", unit="m", ge=0.05, le=5
     )

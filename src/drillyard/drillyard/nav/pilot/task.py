@@ -24,6 +24,7 @@ from drillyard.nav.task.task import Sensed
 
 STRAYING_WEIGHT = 0.5  # a metre beside the route counts as this much more to drive
 CONTACT_MARGIN = 0.005  # m; so that a pilot learns to keep clear of its stop rule
+TIME_FACTOR = 2.0  # times the steps that a route takes at top speed
 NO_REVERSE_EVERY = 8  # one episode in so many, as with a lidar that sends no reading for open space
 LOOKED_ROUND = 1.0  # radians turned, or footprints driven, after which the local map has all directions
 
@@ -74,6 +75,12 @@ class PilotTask(SimulatedTask):
         memory["pose"] = readings.pose
         self._memory[robots] = memory
         self._history.clear(robots)
+        # The routes through a user's own world may be far longer than those of generated ones.
+        steps_needed = self._courses.remaining(robots) / (self.helm.robot.top_speed * self.helm.period)
+        is_in_own_world = self.scenario.has_own_world & (episodes["world"] == 0)
+        self.limits[robots] = np.maximum(
+            self.settings.max_steps, TIME_FACTOR * steps_needed * is_in_own_world
+        )
 
     def _set_routes(self, robots: np.ndarray, episodes: np.ndarray) -> None:
         starts = as_points(episodes["start"]).tolist()

@@ -172,3 +172,26 @@ def test_a_missing_gazebo_is_named(command, tmp_path):
     process = command("train", "nav", "--sim", "gazebo", env=env)
     assert "make gazebo" in process.communicate()[1] and process.returncode == 1
     assert not (tmp_path / "runs").exists()
+
+
+def test_a_fast_robot_drives_straight_and_its_lidar_has_its_field_of_view(gazebo, episodes_of):
+    scenario = load_scenario(NavSettings(stage=1, robot="jackal", period=0.1))
+    with contextlib.closing(GazeboSimulator(scenario.worlds, scenario.settings)) as simulator:
+        simulator.place(ONE, episodes_of(scenario))
+        for _ in range(8):
+            readings = simulator.advance(ONE, np.array([[2.0, 0.0]]))
+        scan = simulator.scan
+    # It takes 0.5 s and 0.5 m to reach 2 m/s.
+    assert readings.pose[0] == pytest.approx([1.1, 0, 0], abs=0.03)
+    assert (len(scan.ranges), scan.angle_min) == pytest.approx((720, -2.356))
+    assert np.median(scan.ranges[355:365]) == pytest.approx(2.35 - 0.055 - readings.pose[0, 0], abs=0.02)
+
+
+def test_a_wheel_does_not_catch_what_the_footprint_clears(gazebo, episodes_of, world_of):
+    world = {"posts": [{"center": [0.6, 0.3], "radius": 0.07}], "start": {"position": [0, 0]}}
+    scenario = world_of(world | {"goals": {"points": [[2, 0]]}}, robot="jackal", period=0.1)
+    with contextlib.closing(GazeboSimulator(scenario.worlds, scenario.settings)) as simulator:
+        simulator.place(ONE, episodes_of(scenario))
+        for _ in range(12):
+            readings = simulator.advance(ONE, np.array([[1.0, 0.0]]))
+    assert readings.pose[0] == pytest.approx([1.08, 0, 0], abs=0.03)

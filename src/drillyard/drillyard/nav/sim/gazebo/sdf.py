@@ -31,6 +31,10 @@ CASTER_OFFSET = 0.35  # of the body's length, from its middle
 TIPPING_SAFETY = 2.0
 GRAVITY = 9.81  # m/s²
 
+# Two shapes collide if their masks share a bit. A tyre is a sphere, which bulges beyond the footprint.
+SOLID = 1
+ROLLING = 2
+
 GREY = "0.45 0.47 0.5"
 ORANGE = "0.9 0.6 0.2"
 BLUE = "0.1 0.4 0.7"
@@ -54,13 +58,14 @@ def world_sdf(
     movers = "".join(_mover(index, mover.radius, height) for index, mover in enumerate(world.movers))
     side = 2 * (np.abs(world.bounds).max() + FLOOR_MARGIN)
     floor = f"<plane><normal>0 0 1</normal><size>{side} {side}</size></plane>"
+    ground = _collision("ground", floor, (0, 0, 0), friction=1.0, mask=ROLLING | SOLID)
     return f"""<sdf version="1.8"><world name="{WORLD}">
 <physics name="lockstep" type="dart">
 <max_step_size>{physics_step}</max_step_size><real_time_factor>0</real_time_factor></physics>
 {plugins}
 <scene><shadows>false</shadows><ambient>0.7 0.7 0.7</ambient></scene>
 <light type="directional" name="sun"><direction>-0.4 0.3 -0.9</direction></light>
-{_static("floor", _part("floor", floor, (0, 0, 0), WHITE))}
+{_static("floor", _part("floor", floor, (0, 0, 0), WHITE, solid=False) + ground)}
 {_static("room", _obstacles(world, folder, height))}
 {movers}
 {marker_model(settings.goal_radius)}
@@ -165,7 +170,7 @@ def _wheel(robot: Robot, name: str, side: int) -> str:
     visual = _part("tyre_shape", _cylinder(radius, WHEEL_WIDTH), (0, 0, 0), BLACK, solid=False)
     return f"""<link name="{name}_wheel">{_pose(pose)}
 {_inertial(mass, (0, 0, 0), mass * radius**2 / 2)}
-{_collision("tyre", _sphere(radius), (0, 0, 0), friction=1.0)}
+{_collision("tyre", _sphere(radius), (0, 0, 0), friction=1.0, mask=ROLLING)}
 {"" if is_hidden else visual}</link>
 <joint name="{name}" type="revolute"><parent>base</parent><child>{name}_wheel</child>
 <axis><xyz>0 0 1</xyz><limit><effort>{WHEEL_PULL * robot.mass * radius}</effort></limit></axis></joint>"""
@@ -196,8 +201,9 @@ def _part(name: str, geometry: str, pose: tuple, color: str, solid: bool = True)
     return visual + (_collision(f"{name}_collision", geometry, pose, friction=1.0) if solid else "")
 
 
-def _collision(name: str, geometry: str, pose: tuple, friction: float) -> str:
-    surface = f"<surface><friction><ode><mu>{friction}</mu><mu2>{friction}</mu2></ode></friction></surface>"
+def _collision(name: str, geometry: str, pose: tuple, friction: float, mask: int = SOLID) -> str:
+    grip = f"<friction><ode><mu>{friction}</mu><mu2>{friction}</mu2></ode></friction>"
+    surface = f"<surface>{grip}<contact><collide_bitmask>{mask}</collide_bitmask></contact></surface>"
     return f'<collision name="{name}">{_pose(pose)}<geometry>{geometry}</geometry>{surface}</collision>'
 
 

@@ -23,6 +23,8 @@ RELEASES = (("", "", "", ""), ("9", "8", "14", "11"), ("8", "7", "13", "10"))
 PR_SET_PDEATHSIG = 1
 SCAN_TIMEOUT = 20.0
 WARM_UP_PERIODS = 60
+# A model is put this many metres into the floor. Else a wheel may fall for a step, stay sunk, and make the robot veer.
+SETTLED = 0.0002
 
 
 class Worker:
@@ -83,7 +85,7 @@ class Worker:
         self._time = info.sim_time
         while self._poses:
             name, (x, y, yaw) = self._poses.popitem()
-            self._model(name).set_world_pose_cmd(entities, self._math.Pose3d(x, y, 0, 0, 0, yaw))
+            self._model(name).set_world_pose_cmd(entities, self._math.Pose3d(x, y, -SETTLED, 0, 0, yaw))
         if self._wheels:
             for joint, speed in zip(self._joints, self._wheels.pop(), strict=True):
                 joint.set_velocity(entities, [speed])
