@@ -111,9 +111,13 @@ def fitted_helm(policy: Policy, robot: Robot) -> Helm:
     return helm
 
 
+def ray_of(points: np.ndarray) -> np.ndarray:
+    """The index of the helm's direction in which each point lies; negative ones count from the end."""
+    return np.floor(np.angle(points) * (RAYS / (2 * np.pi))).astype(int)
+
+
 def ranges_of(points: np.ndarray) -> np.ndarray:
     """(RAYS,): the nearest point's distance in each of the helm's directions."""
     ranges = np.full(RAYS, np.inf, np.float32)
-    rays = np.floor(np.angle(points) * (RAYS / (2 * np.pi))).astype(int)
-    np.minimum.at(ranges, rays, np.abs(points).astype(np.float32))
+    np.minimum.at(ranges, ray_of(points), np.abs(points).astype(np.float32))
     return ranges

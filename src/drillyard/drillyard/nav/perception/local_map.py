@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drillyard.nav.perception.lookout import UNREADABLE
+from drillyard.nav.perception.lookout import NO_POINTS, UNREADABLE
 from drillyard.nav.perception.movers import Movers
 from drillyard.nav.perception.profiles import DIRECTIONS, degree_of
 from drillyard.nav.perception.views import Views
@@ -20,8 +20,6 @@ SAME_SURFACE = 0.04  # m; a reading that ends this much before a point still sho
 MISSES = 3  # scans with no reading in its direction, after which a point is forgotten
 TOUCHING_GAP = 0.002  # m
 LANE_POINTS = 7
-
-NO_POINTS = np.empty(0, complex)
 
 
 class LocalMap:

@@ -8,11 +8,11 @@ are like those of Nav2's DWB: distance from the route, from a point ahead on it,
 import numpy as np
 
 from drillyard.envs.task import FIRST_ROBOT
-from drillyard.nav.drive.steering import Situation, ranges_of
+from drillyard.nav.drive.steering import Situation, ranges_of, ray_of
 from drillyard.nav.drive.stop_rule import MARGIN, arc_poses
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.model import Robot
-from drillyard.nav.task.helm import RAYS, Helm
+from drillyard.nav.task.helm import Helm
 
 SPEEDS = 6
 TURN_RATES = 13
@@ -74,8 +74,7 @@ class DwaSteering:
         """The outline's clearance at each pose, from the nearest point in each direction."""
         shape = self.route_shape
         distances = np.abs(points)
-        rays = np.floor(np.angle(points) * (RAYS / (2 * np.pi))).astype(int)
-        is_nearest = distances.astype(np.float32) == ranges_of(points)[rays]
+        is_nearest = distances.astype(np.float32) == ranges_of(points)[ray_of(points)]
         points = points[
             is_nearest & (distances < np.abs(positions).max() + shape.reach + NEAR * self._helm.size)
         ]

@@ -10,7 +10,7 @@ from drillyard.nav.pilot.settings import PilotSettings
 from drillyard.nav.places.barn import random_barn
 from drillyard.nav.places.kinds import KINDS
 from drillyard.nav.routes.atlas import SIDE_ROOM, Atlas
-from drillyard.nav.settings import BARN_WORLD, RANDOM_WORLD
+from drillyard.nav.settings import BARN_WORLD, GENERATED_WORLDS
 from drillyard.nav.sim.protocol import EPISODE
 from drillyard.nav.task.helm import decision_period
 from drillyard.nav.task.placement import Placement
@@ -131,7 +131,7 @@ def load_pilot_scenario(settings: PilotSettings, seed: int, purpose: Purpose) ->
 
 def own_world(settings: PilotSettings) -> World | None:
     """The stage, world file or map that the settings name, if any."""
-    if settings.world_name in (RANDOM_WORLD, BARN_WORLD):
+    if settings.world_name in GENERATED_WORLDS:
         return None
     return read_world(Path(settings.world).expanduser() if settings.world else stage_file(settings.stage))
 
