@@ -14,6 +14,7 @@ BENCHMARKS = {
     "gazebo_transfer": "nav.gazebo_transfer",
     "pilot_barn": "pilot.barn",
     "pilot_worlds": "pilot.worlds",
+    "pilot_people": "pilot.people",
     "pilot_command": "pilot.command",
     "sweep": "sweep",
     "dmp": "arms.dmp",

@@ -20,6 +20,8 @@ ARGUMENTS = {
     "stage": Argument("With sim and no world: the built-in world to rehearse in; by default 4."),
     "lidar_mount": Argument("The lidar's [x, y, yaw] on the robot, if tf does not give it."),
     "lidar": Argument("With sim:=embedded: the lidar to imitate, lds01, lds02 or lds03."),
+    "people": Argument("With sim: how many people walk about."),
+    "fleet": Argument("With sim:=embedded: how many robots, each with a driver in robot1, robot2 and so on."),
 }
 
 
@@ -32,14 +34,22 @@ def nodes(launch: Launch) -> list[Action]:
 
     if launch["world"].lower() == "random":  # a room to rehearse in, of which there is no map
         del driver["world"]
-    simulator = launch.text("sim", "world", "robot", "lidar") | launch.typed("stage", "gui")
+    simulator = launch.text("sim", "world", "robot", "lidar") | launch.typed(
+        "stage", "gui", "people", "fleet"
+    )
     simulator["lockstep"] = False
     return [
         stay_on_this_host(),  # A rehearsal's driver must not find the real robot.
-        launch.node("turtlebot3_dqn", "dqn_drive", driver),
+        *(launch.node("turtlebot3_dqn", "dqn_drive", driver, within=name) for name in _namespaces(simulator)),
         launch.node("drillyard_sim", "simulator", simulator),
         *launch.dashboard(actions=0),
     ]
+
+
+def _namespaces(simulator: dict) -> list[str]:
+    """Those of the simulator's robots. It refuses a fleet that is no number, by name."""
+    fleet = simulator.get("fleet")
+    return [f"robot{number + 1}" for number in range(fleet)] if isinstance(fleet, int) and fleet > 1 else [""]
 
 
 def generate_launch_description() -> LaunchDescription:

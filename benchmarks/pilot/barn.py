@@ -11,10 +11,11 @@ import drillyard
 from benchmarks.harness import data_folder, show
 from benchmarks.harness import drillyard as command
 from drillyard.nav.drive.steering import PolicySteering, fitted_helm
+from drillyard.nav.pilot.courses import Course
 from drillyard.nav.pilot.dwa import DwaSteering
 from drillyard.nav.pilot.scenario import set_robots
 from drillyard.nav.pilot.settings import PilotTraining
-from drillyard.nav.pilot.trial import Course, run_trial
+from drillyard.nav.pilot.trial import run_trial, steered_by
 from drillyard.nav.places import barn
 from drillyard.nav.sim.protocol import EPISODE
 from drillyard.nav.world.world import WorldSet
@@ -51,11 +52,11 @@ def scores(pilot: str, sim: str = "embedded") -> list:
     course, lengths = public_course(RUNS_A_WORLD if sim == "embedded" else 1)
     robot = SETTINGS.robot_model
     if pilot == "DWA":
-        played, logs = run_trial(lambda: DwaSteering(robot), SETTINGS, course, sim)
+        played, logs = run_trial(steered_by(DwaSteering(robot)), SETTINGS, course, sim)
     else:
         policy = drillyard.load_policy(pilot)
         helm = fitted_helm(policy, robot)
-        played, logs = run_trial(lambda: PolicySteering(policy, helm), SETTINGS, course, sim)
+        played, logs = run_trial(steered_by(PolicySteering(policy, helm)), SETTINGS, course, sim)
     from_start = [np.linalg.norm(log.poses[:, :2] - barn.START[:2], axis=1) for log in logs]
     steps_before_clock = np.array([(distances > CLOCK_STARTS_AFTER).argmax() for distances in from_start]) - 1
     seconds = (played.steps - steps_before_clock) * robot.period

@@ -75,8 +75,12 @@ class Launch:
         executable: str,
         parameters: Mapping[str, Any] | None = None,
         essential: bool = True,
+        within: str = "",
     ) -> Node:
-        """When an essential node ends, so does the launch; it fails if the node did."""
+        """When an essential node ends, so does the launch; it fails if the node did.
+
+        `within` is a namespace inside the launch's.
+        """
         sources: list[Any] = []  # a later one wins
         if self._values.get("params_file"):
             sources.append(self["params_file"])
@@ -85,7 +89,7 @@ class Launch:
         return Node(
             package=package,
             executable=executable,
-            namespace=self["namespace"] or None,
+            namespace="/".join(filter(None, [self["namespace"].rstrip("/"), within])) or None,
             parameters=sources,
             output="screen",
             sigterm_timeout=str(SAVING_SECONDS),

@@ -1,4 +1,4 @@
-"""Shows a world and one robot in it, for RViz and the dashboard."""
+"""Shows a world with its people and robots, for RViz and the dashboard."""
 
 import collections
 import math
@@ -7,8 +7,10 @@ import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from visualization_msgs.msg import Marker
 
+from drillyard.nav.robot.frames import as_pairs
 from drillyard.nav.settings import SceneSettings
 from drillyard.nav.sim import canvas
+from drillyard.nav.sim.fleet import Fleet
 from drillyard.nav.sim.protocol import WorldSimulator
 from drillyard.nav.world.grid import Grid
 from drillyard.nav.world.world import World
@@ -46,7 +48,7 @@ class Arena:
             self._trail.append((x, y))
 
     def show(self, simulator: WorldSimulator, settings: SceneSettings) -> None:
-        """The first robot, if anybody watches and it is time to."""
+        """The first robot and those that it can meet, if anybody watches and it is time to."""
         self._scene.show_if_due(lambda: self._moving(simulator, settings))
 
     def show_world(self, world: World) -> None:
@@ -65,17 +67,18 @@ class Arena:
         self.show_world(world)
         robot = settings.robot_model
         x, y, _ = glimpse.pose
-        outline, heading = canvas.robot_lines(robot, glimpse.pose)
+        poses = simulator.poses(np.arange(simulator.count if isinstance(simulator, Fleet) else 1))
+        lines = [line for pose in poses for line in canvas.robot_lines(robot, pose)]
         (centers,) = world.mover_centers(np.array([glimpse.clock]))
         movers = zip(centers, world.movers, strict=True)
         goal = _disc(glimpse.episode["goal"], settings.goal_radius, GOAL_COLOR, FLAT)
         return [
             *([goal] if self.shows_goal else []),
             *(_disc(center, mover.radius, canvas.MOVER) for center, mover in movers),
+            *(part for figure in glimpse.people for part in _person(figure)),
             many(Marker.LINE_STRIP, [*(self._trail or [(x, y)]), (x, y)], LINE_WIDTH, TRAIL_COLOR),
             many(Marker.POINTS, canvas.scan_points(glimpse), RETURN_SIZE, canvas.SCAN),
-            many(Marker.LINE_STRIP, outline, LINE_WIDTH, canvas.ROBOT),
-            many(Marker.LINE_STRIP, heading, LINE_WIDTH, canvas.ROBOT),
+            *(many(Marker.LINE_STRIP, line, LINE_WIDTH, canvas.ROBOT) for line in lines),
         ]
 
 
@@ -83,6 +86,12 @@ def _wall(box: np.void) -> Marker:
     size = (2 * box["half_length"], 2 * box["half_thickness"], HEIGHT)
     yaw = np.arctan2(box["sin"], box["cos"])
     return shape(Marker.CUBE, (box["x"], box["y"], HEIGHT / 2), size, canvas.WALL, yaw)
+
+
+def _person(figure: np.record) -> list[Marker]:
+    """The body is a flat disc, so that the legs and the lidar's returns show."""
+    body = _disc(as_pairs(figure["position"]), figure["radius"], canvas.PERSON, FLAT)
+    return [body, *(_disc(leg, figure["leg_radius"], canvas.LEG) for leg in canvas.legs_of(figure))]
 
 
 def _disc(

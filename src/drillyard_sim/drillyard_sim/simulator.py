@@ -1,5 +1,6 @@
-"""The simulator node: one robot, embedded or in Gazebo, with a TurtleBot3's topics."""
+"""The simulator node: robots with a TurtleBot3's topics, embedded or in Gazebo."""
 
+import functools
 import time
 from pathlib import Path
 from typing import Literal
@@ -8,8 +9,7 @@ import numpy as np
 from drillyard_msgs.srv import PlaceRobot
 
 from drillyard.core.errors import DrillyardError, InputError
-from drillyard.envs.episodes import Purpose
-from drillyard.nav.pilot.scenario import load_pilot_scenario
+from drillyard.nav.pilot.courses import evaluation_course
 from drillyard.nav.pilot.settings import PilotSettings
 from drillyard.nav.robot.frames import compose, invert
 from drillyard.nav.settings import RANDOM_WORLD, NavSettings, require_one_world
@@ -41,26 +41,26 @@ class SimulatorNode(Node):
         super().__init__("simulator")
         task, own = self.given(NavSettings, SimulatorSettings)
         require_one_world(task)
-        self.stand_in_for_robot("scan")
         robot = build(NavSettings, task).robot_model
         self.task = self.declare(build(NavSettings, {"period": min(robot.period, LONGEST_PERIOD)}, task))
         self.config = self.declare(build(SimulatorSettings, own))
-        self._worlds, self._episode = _first_episode(self.task)
+        fleet = self.config.fleet
+        self._prefixes = [f"robot{number + 1}/" for number in range(fleet)] if fleet > 1 else [""]
+        for prefix in self._prefixes:
+            self.stand_in_for_robot(prefix + "scan")
+        self._worlds, self._episodes = _first_episodes(self.task, fleet)
         self._published = 0.0
         self._arena = Arena(self)
         self._arena.shows_goal = False  # until a node sets one; a driver has goals of its own
-        self._arena.show_world(self._worlds[self._episode["world"]])
-        self._robot = StandIn(self._worlds, self.task, self.config)
+        self._arena.show_world(self._worlds[self._episodes["world"][0]])
+        self._robots = StandIn(self._worlds, self.task, self.config)
 
     def work(self) -> None:
-        self._topics = RobotTopics(self, self._robot.lidar, self.config.command_type, self._note_command)
-        odometry_frame = np.zeros(3)
-        if self.config.odom_start:
-            odometry_frame = compose(self._episode["start"], invert(np.array(self.config.odom_start)))
-        self._topics.set_odometry_frame(odometry_frame)
-        self._robot.place(self._episode)
+        self._topics = [self._topics_of(robot) for robot in range(self.config.fleet)]
+        self._robots.place(self._episodes)
         self._publish()
-        self.create_service(PlaceRobot, "place_robot", self._place)
+        if self.config.fleet == 1:
+            self.create_service(PlaceRobot, "place_robot", self._place)
         pace = "lockstep" if self.config.lockstep else "real time"
         self.log.info(f"Simulating {self.task.world_name} in {pace}.")
         if self.config.lockstep:
@@ -69,8 +69,19 @@ class SimulatorNode(Node):
             self._run_in_real_time()
 
     def close(self) -> None:
-        self._robot.simulator.close()
+        self._robots.simulator.close()
         super().close()
+
+    def _topics_of(self, robot: int) -> RobotTopics:
+        on_command = functools.partial(self._note_command, robot)
+        topics = RobotTopics(
+            self, self._robots.lidar, self.config.command_type, on_command, self._prefixes[robot]
+        )
+        odometry_frame = np.zeros(3)
+        if self.config.odom_start:
+            odometry_frame = compose(self._episodes["start"][robot], invert(np.array(self.config.odom_start)))
+        topics.set_odometry_frame(odometry_frame)
+        return topics
 
     def _serve_in_lockstep(self) -> None:
         while not self.stop.is_set():
@@ -84,21 +95,24 @@ class SimulatorNode(Node):
             wait = next_tick - time.monotonic()
             self.spinner.spin_once(max(wait, 0))
             if wait <= 0:
-                next_tick = max(next_tick + self._robot.tick, time.monotonic() - POLL)  # lost time stays lost
-                self._robot.advance()
+                next_tick = max(
+                    next_tick + self._robots.tick, time.monotonic() - POLL
+                )  # lost time stays lost
+                self._robots.advance()
                 self._publish()
 
-    def _note_command(self, speed: float, turn_rate: float) -> None:
-        self._robot.obey(speed, turn_rate)
+    def _note_command(self, robot: int, speed: float, turn_rate: float) -> None:
+        self._robots.obey(robot, speed, turn_rate)
         if self.config.lockstep:
             self._publish()
 
     def _publish(self) -> None:
-        robot = self._robot
-        self._topics.publish(robot.time, robot.pose, robot.command, robot.scan)
+        robots = self._robots
+        for robot, topics in enumerate(self._topics):
+            topics.publish(robots.time, robots.poses[robot], robots.commands[robot], robots.scans[robot])
         self._published = time.monotonic()
-        self._arena.follow(*robot.pose[:2])
-        self._arena.show(robot.simulator, self.task)
+        self._arena.follow(*robots.poses[0, :2])
+        self._arena.show(robots.simulator, self.task)
 
     def _place(self, request: PlaceRobot.Request, response: PlaceRobot.Response) -> PlaceRobot.Response:
         try:
@@ -106,13 +120,13 @@ class SimulatorNode(Node):
         except DrillyardError as error:
             response.reply = reply_of(error)
             return response
-        self._robot.simulator.episodes["goal"] = request.goal
+        self._robots.simulator.episodes["goal"] = request.goal
         self._arena.shows_goal = True
         if request.move_robot:
-            self._episode["world"] = request.room
+            self._episodes["world"] = request.room
             for field in ("start", "goal", "clock", "noise_seed"):
-                self._episode[field] = getattr(request, field)
-            self._robot.place(self._episode)
+                self._episodes[field] = getattr(request, field)
+            self._robots.place(self._episodes)
             self._publish()
         return response
 
@@ -124,11 +138,11 @@ class SimulatorNode(Node):
             raise InputError("the episode has a value that is not finite, or out of range")
 
 
-def _first_episode(task: NavSettings) -> tuple[WorldSet, np.void]:
-    """A TurtleBot3 is placed as the manual's nodes expect, and any other robot where its footprint fits."""
-    if task.robot in TURTLEBOTS or task.world == RANDOM_WORLD:
+def _first_episodes(task: NavSettings, fleet: int) -> tuple[WorldSet, np.ndarray]:
+    """A lone TurtleBot3 is placed as the manual's nodes expect, and any other robot where its footprint fits."""
+    if fleet == 1 and (task.robot in TURTLEBOTS or task.world == RANDOM_WORLD):
         scenario = shared_scenario(task)
-        return scenario.worlds, training_episodes(scenario, seed=0).take(1)[0]
-    settings = PilotSettings(stage=task.stage, world=task.world, robot=task.robot)
-    by_footprint = load_pilot_scenario(settings, 0, Purpose.EVALUATION)
-    return by_footprint.worlds, by_footprint.draw(np.random.default_rng(0), Purpose.EVALUATION)[0]
+        return scenario.worlds, training_episodes(scenario, seed=0).take(1)
+    scene = {name: getattr(task, name) for name in ("stage", "world", "robot", "people", "give_way")}
+    course = evaluation_course(PilotSettings(**scene, fleet=fleet), fleet, seed=0)
+    return course.worlds, course.episodes

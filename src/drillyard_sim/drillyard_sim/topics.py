@@ -21,19 +21,28 @@ COMMAND_TYPES = {"twist": Twist, "stamped": TwistStamped}
 
 
 class RobotTopics:
-    """All names are relative, `tf` and `clock` too, so that robots in two namespaces share nothing."""
+    """All names are relative, `tf` and `clock` too, so that robots in two namespaces share nothing.
+
+    `prefix` is empty, or a namespace within the node's and a slash.
+    """
 
     def __init__(
-        self, node: Node, lidar: Lidar, command_type: str, on_command: Callable[[float, float], None]
+        self,
+        node: Node,
+        lidar: Lidar,
+        command_type: str,
+        on_command: Callable[[float, float], None],
+        prefix: str,
     ) -> None:
         self._node = node
         self._lidar = lidar
+        self._prefix = prefix
         self._on_command = on_command
-        self._scan = node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
-        self._odometry = node.create_publisher(Odometry, "odom", 10)
-        self._clock = node.create_publisher(Clock, "clock", 10)
-        self._tf = node.create_publisher(TFMessage, "tf", 100)
-        self._static_tf = node.create_publisher(TFMessage, "tf_static", LATCHED)
+        self._scan = node.create_publisher(LaserScan, prefix + "scan", qos_profile_sensor_data)
+        self._odometry = node.create_publisher(Odometry, prefix + "odom", 10)
+        self._clock = node.create_publisher(Clock, prefix + "clock", 10)
+        self._tf = node.create_publisher(TFMessage, prefix + "tf", 100)
+        self._static_tf = node.create_publisher(TFMessage, prefix + "tf_static", LATCHED)
         self._odometry_message = Odometry(child_frame_id="base_footprint")
         self._odometry_message.header.frame_id = "odom"
         self._listen(COMMAND_TYPES.get(command_type, velocity.usual_type()))
@@ -75,7 +84,7 @@ class RobotTopics:
             self._tf.publish(TFMessage(transforms=[transform]))
 
     def _listen(self, kind: Any) -> None:
-        self._commands = self._node.create_subscription(kind, velocity.TOPIC, self._note, 10)
+        self._commands = self._node.create_subscription(kind, self._prefix + velocity.TOPIC, self._note, 10)
 
     def _follow_publishers(self) -> None:
         offered = velocity.types_among(self._node.get_publishers_info_by_topic(self._commands.topic_name))

@@ -27,7 +27,9 @@ class Step(NamedTuple):
     timed_out: np.ndarray
     # Only for a pilot:
     stopped: np.ndarray | None = None  # by the stop rule
-    mover_distance: np.ndarray | None = None  # m from the axle's middle
+    movers: np.ndarray | None = (
+        None  # (n, k): the nearest's center, velocity and radius, in the robot's frame
+    )
     command: np.ndarray | None = None  # (n, 2): the speed and the turn rate, as shares of the top ones
     command_change: np.ndarray | None = None  # (n, 2): as shares of the most that one period allows
 

@@ -15,7 +15,13 @@ from drillyard.settings import normal_key, setting, settings, unknown
 
 RANDOM_WORLD = "random"
 BARN_WORLD = "barn"
-GENERATED_WORLDS = (RANDOM_WORLD, BARN_WORLD)
+CROSSING_WORLD = "crossing"
+CROWD_WORLD = "crowd"
+SWAP_WORLD = "swap"
+GATHERINGS = (CROSSING_WORLD, CROWD_WORLD)
+GENERATED_WORLDS = (RANDOM_WORLD, BARN_WORLD, *GATHERINGS, SWAP_WORLD)
+MAX_PEOPLE = 1000
+MAX_FLEET = 500
 # What gives a policy's inputs and outputs their meaning, wherever it drives.
 TRAINED_WITH = ("robot", "beams", "speed", "turn_rates", "period", "goal_radius")
 
@@ -46,6 +52,12 @@ class SceneSettings:
     )
     robot: Annotated[str, AfterValidator(_robot_name)] = setting(
         "burger", f"The robot: {', '.join(ROBOT_FILES)}, or a robot file."
+    )
+    people: int | None = setting(
+        None, "People who walk about; by default as many as the world has.", ge=0, le=MAX_PEOPLE
+    )
+    give_way: float | None = setting(
+        None, "The share of them who give way to robots; by default the world's, or half.", ge=0, le=1
     )
     max_steps: int = setting(800, "The time limit of an episode.", unit="steps", ge=1, le=100_000)
     goal_radius: float = setting(0.2, "A goal nearer than this is reached.", unit="m", ge=0.05, le=0.45)
@@ -97,8 +109,10 @@ class NavSettings(SceneSettings):
     def __post_init__(self) -> None:
         if self.routes and self.world == RANDOM_WORLD:
             raise ValueError("routes: random rooms have none; they train a policy to find its own way")
-        if self.world == BARN_WORLD:
-            raise ValueError("world: barn is for the pilot; a policy of the manual's task cannot stop in it")
+        if self.world in GENERATED_WORLDS and self.world != RANDOM_WORLD:
+            raise ValueError(
+                f"world: {self.world} is for the pilot; a policy of the manual's task cannot stop in it"
+            )
 
     @property
     def step_period(self) -> float:

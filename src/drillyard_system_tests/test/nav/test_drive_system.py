@@ -20,6 +20,7 @@ from tf2_msgs.msg import TFMessage
 
 from drillyard.nav.robot.frames import compose, invert
 from drillyard.nav.robot.model import read_robot
+from drillyard.nav.sim import canvas
 from drillyard.nav.world.contacts import SWEEP
 from drillyard.nav.world.files import read_world
 from drillyard.nav.world.world import WorldSet
@@ -236,6 +237,38 @@ def test_a_robot_from_a_file_drives_through_a_door_and_into_a_corner(system):
     assert dashboard.interrupt() == 0
     pixels = np.asarray(Image.open(system.folder / "window.png").convert("RGB"), int)
     for color in (pilot_display.LOCAL_MAP_COLOR, pilot_display.FOOTPRINT_COLOR):
+        assert (np.abs(pixels - list(bytes.fromhex(color[1:]))).sum(axis=2) < 40).sum() > 50
+
+
+def test_two_robots_in_their_namespaces_trade_places_among_people(system):
+    world = system.folder / "yard.yaml"
+    world.write_text("goals: {area: [[-3, -3], [3, 3]]}\npeople: {count: 2, give_way: 1}")
+    system.start("drillyard_sim", "simulator", world=world, robot="jackal", lockstep=False, fleet=2)
+    names = ["robot1", "robot2"]
+    for name in names:
+        namespace = f"__ns:={system.namespace}/{name}"
+        system.start("turtlebot3_dqn", "dqn_drive", "--ros-args", "-r", namespace, model_file="jackal")
+    dashboard = system.start("drillyard_monitor", "dashboard", actions=0, screenshot="window.png")
+    odometries = [system.probe.collect(Odometry, f"{name}/odom") for name in names]
+    askers = [Asker(system.probe, DriveTo, f"{name}/drive_to") for name in names]
+    system.probe.until("both robots' odometry", lambda: all(odometries))
+    dashboard.wait_for_log("The window is open")
+
+    def places():
+        return np.array([planar_pose(odometry[-1].pose.pose)[:2] for odometry in odometries])
+
+    goals = places()[::-1]
+    handles = [
+        asker.send(goal=checks.goal_at(*goal, "odom")) for asker, goal in zip(askers, goals, strict=True)
+    ]
+    for asker, handle in zip(askers, handles, strict=True):
+        result = asker.result_of(handle)
+        assert result.code == Result.ARRIVED, result.reason
+    assert np.linalg.norm(goals[0] - goals[1]) > 0.9 and np.abs(places() - goals).max() < 0.1
+
+    assert dashboard.interrupt() == 0
+    pixels = np.asarray(Image.open(system.folder / "window.png").convert("RGB"), int)
+    for color in (canvas.PERSON, canvas.ROBOT):
         assert (np.abs(pixels - list(bytes.fromhex(color[1:]))).sum(axis=2) < 40).sum() > 50
 
 

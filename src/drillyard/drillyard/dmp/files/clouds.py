@@ -11,11 +11,11 @@ from drillyard.arm.description.meshes import collada_triangles
 from drillyard.core.errors import InputError
 from drillyard.core.files import read_bytes
 from drillyard.dmp.files.ply import read_ply
-from drillyard.dmp.files.tables import MAX_MEGABYTES, TableLayout, read_table
+from drillyard.tables.files import MAX_MEGABYTES, TableLayout, read_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xyz")
 MESH_SUFFIXES = (".stl", ".obj", ".off", ".dae", ".glb", ".gltf")
-TABLE_LAYOUT = TableLayout(required=("x", "y"), optional=("z",), bare_widths=(2, 3))
+TABLE_LAYOUT = TableLayout(required=("x", "y"), optional=("z",), bare=(("x", "y"), ("x", "y", "z")))
 MAX_REASON_CHARACTERS = 200
 PCD_HEADER_BYTES = 4096
 _NO_FACES = np.empty((0, 3), int)

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from drillyard.core.errors import InputError
-from drillyard.dmp.files.tables import TableLayout, read_table, write_table
 from drillyard.dmp.primitive.model import DMP
 from drillyard.dmp.primitive.trajectory import Trajectory
+from drillyard.tables.files import TableLayout, read_table, write_table
 
 AXES = ("x", "y", "z")
 QUATERNION = ("qw", "qx", "qy", "qz")
-LAYOUT = TableLayout(required=("t", "x", "y"), optional=("z", *QUATERNION), bare_widths=(3, 4, 8))
+PLANAR = ("t", "x", "y")
+LAYOUT = TableLayout(PLANAR, ("z", *QUATERNION), bare=(PLANAR, (*PLANAR, "z"), (*PLANAR, "z", *QUATERNION)))
 
 
 def read_demonstration(path: Path | str) -> Trajectory:

@@ -7,9 +7,9 @@ import numpy as np
 
 from drillyard.core.files import make_folder
 from drillyard.dmp.files.demonstrations import write_trajectory
-from drillyard.dmp.files.tables import write_table
 from drillyard.dmp.planning.results import Plan
 from drillyard.dmp.primitive.model import DMP
+from drillyard.tables.files import write_table
 
 JOINT_FILES = ("joints.csv", "velocities.csv", "accelerations.csv")
 FILE_NAMES = ("path.csv", *JOINT_FILES, "dmp.json", "paths.png", "arm.png", "learning.png")

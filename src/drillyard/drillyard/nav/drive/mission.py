@@ -1,5 +1,6 @@
 """One goal from start to end: the route, the policy on the way, the docking, and what to do when it gets no further."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -58,6 +59,8 @@ class Mission:
         self._is_docking = False
         self._entry: Entry | None = None  # while the robot heads for one
         self._has_forgotten = False
+        self._least_remaining = math.inf
+        self._held_up_for = 0.0  # s among movers since then
         self.resume()
 
     def resume(self) -> None:
@@ -74,11 +77,10 @@ class Mission:
         self.hold = self._keep_route(position, time, is_moving=bool(situation.command.any()))
         if self.hold:
             return STANDSTILL
-        if self._is_among_movers(position):  # only the policy can give way to them, and waiting is no stall
-            self._escape.postpone(time)
+        self._allow_for_movers(position, time)
         if self._escape.has_stalled(position, self.router.remaining, time):
             self._recover(situation, time)
-        if self._escape.stuck_for(time) > 2 * self._patience:
+        if max(self._escape.stuck_for(time), self._held_up_for) > 2 * self._patience:
             self.hold = Hold.BLOCKED
             return STANDSTILL
         manoeuvre = self._escape.command(situation, time)
@@ -108,9 +110,16 @@ class Mission:
         self._escape.restart(position, time)
         return Hold.BLOCKED if blocked_for > self._patience else Hold.WAITING
 
-    def _is_among_movers(self, position: complex) -> bool:
-        nearest = np.abs(self._local_map.moving - position).min(initial=np.inf)
-        return bool(nearest < MOVER_RANGE * self._robot.shape.reach)
+    def _allow_for_movers(self, position: complex, time: float) -> None:
+        """Waiting for them is no stall. But two robots that make way for each other could do so for ever."""
+        reach = self._robot.shape.reach
+        if self.router.remaining < self._least_remaining - reach:
+            self._least_remaining = self.router.remaining
+            self._held_up_for = 0.0
+        movers = self._local_map.movers.known
+        if (np.abs(movers["center"] - position) - movers["radius"] < MOVER_RANGE * reach).any():
+            self._escape.postpone(time)
+            self._held_up_for += self._steering.period
 
     def _plan_entry(self) -> None:
         """If the robot could not turn at the goal, it first heads for a place where it can."""

@@ -17,6 +17,7 @@ from drillyard.nav.perception.lookout import Lookout
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.frames import as_pairs, as_points, compose, invert, seen_after
 from drillyard.nav.robot.scans import Scan, robot_scan
+from drillyard.nav.sim.protocol import movers_seen_from
 from drillyard.nav.task.helm import reverse_speed
 
 if TYPE_CHECKING:
@@ -158,15 +159,16 @@ class Pilot:
             return self.stand(self._scan_hold)
         pose = compose(self._frame, pose)
         points = seen_after(self._local_map.points, pose)
+        movers = self._movers_from(pose)
         if self._time >= self._next_decision - EARLY_SHARE * self.period:
             is_on_time = self._time - self._next_decision < self.period / 2
             self._next_decision = (self._next_decision if is_on_time else self._time) + self.period
-            self._wish = self._choose(self._scan, pose, velocity, points)
+            self._wish = self._choose(self._scan, pose, velocity, points, movers)
         if unseen_motion is not None:
             as_scanned = seen_after(self._local_map.fresh, self._scan_pose)
             points = np.concatenate([points, seen_after(as_scanned, unseen_motion)])
         wish = self._towards_wish(interval)
-        self._command = self._stop_rule.nearest_safe(wish, velocity, points)
+        self._command = self._stop_rule.nearest_safe(wish, velocity, points, movers)
         if self.hold in (None, Hold.OBSTACLE):
             self.hold = Hold.OBSTACLE if wish.any() and not self._command.any() else None
         speed, turn_rate = self._command.tolist()
@@ -198,6 +200,10 @@ class Pilot:
         self._stop_rule.reaction_time = self._reaction_time + max(interval - self._usual_interval, 0)
         return interval
 
+    def _movers_from(self, pose: np.ndarray) -> np.ndarray:
+        movers = self._local_map.movers.known
+        return movers_seen_from(movers[None], pose[None])[0] if len(movers) else movers
+
     def _towards_wish(self, interval: float) -> np.ndarray:
         """As far as the accelerations and the wheels allow. A hold stops the robot at once."""
         if self._mission.hold:
@@ -206,7 +212,9 @@ class Pilot:
         command = np.minimum(np.maximum(self._wish, self._command - most_change), self._command + most_change)
         return np.array(limit_command(command[0], command[1], self.robot.drive))
 
-    def _choose(self, scan: Scan, pose: np.ndarray, velocity: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def _choose(
+        self, scan: Scan, pose: np.ndarray, velocity: np.ndarray, points: np.ndarray, movers: np.ndarray
+    ) -> np.ndarray:
         """The command that it would like."""
         backing = reverse_speed(self.robot)
         room_needed = self._stop_rule.stopping_distance(backing)
@@ -215,6 +223,7 @@ class Pilot:
             velocity=velocity,
             command=self._command,
             points=points,
+            movers=movers,
             may_reverse=backing > 0 and self._local_map.views.has_seen_behind(pose, room_needed),
             courses=self._mission.router.courses,
             scan=scan,
@@ -224,7 +233,7 @@ class Pilot:
         self.hold = self._mission.hold
         if self.hold or self.has_arrived:
             return wish
-        return self._giving_way(wish, situation, self._local_map.movers.known, self._local_map.fixed)
+        return self._giving_way(wish, situation, self._local_map.fixed)
 
 
 def _interval(earlier: float, now: float, usual: float) -> float:

@@ -26,6 +26,7 @@ class Situation(NamedTuple):
     velocity: np.ndarray
     command: np.ndarray  # the last one
     points: np.ndarray  # the local map, as complex numbers in the robot's frame
+    movers: np.ndarray  # of `protocol.MOVER`, likewise
     may_reverse: bool
     courses: Courses  # of this one robot
     scan: Scan  # the latest
@@ -48,8 +49,6 @@ class Steering(Protocol):
 
 
 class PolicySteering:
-    """It remembers scans, so each pilot needs its own."""
-
     def __init__(self, policy: Policy, helm: Helm) -> None:
         self.helm = helm
         self.robot = helm.robot
@@ -58,18 +57,13 @@ class PolicySteering:
         self.route_shape = helm.robot.shape
         self.docking_distance = helm.docking_distance
         self._policy = policy
-        self._history = self.helm.new_history(1)
-        self._last_time = 0.0
 
     def __call__(self, situation: Situation, time: float) -> np.ndarray:
         helm = self.helm
-        if time - self._last_time > 2 * self.period:  # it was not asked for a while
-            self._history.clear(FIRST_ROBOT)
-        self._last_time = time
         ranges = ranges_of(situation.points - self.route_shape.center)[None]
         senses = PilotSenses(
             ranges=ranges,
-            intrusions=self._history.intrusions(FIRST_ROBOT, ranges, situation.pose[None]),
+            movers=situation.movers[None],
             route=situation.route_ahead(helm.lookaheads)[None],
             remaining=situation.courses.remaining(FIRST_ROBOT),
             velocity=situation.velocity[None],

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drillyard.envs.episodes import Purpose
-from drillyard.envs.rollouts import Paths, greedy, play
+from drillyard.envs.rollouts import Paths, Recorder, greedy, play
 from drillyard.envs.task import Outcome
 from drillyard.nav.settings import NavSettings, SceneSettings
-from drillyard.nav.sim.canvas import GOAL, MOVER, ROBOT, SIZE, Canvas
+from drillyard.nav.sim.canvas import GOAL, LEG, MOVER, PERSON, ROBOT, SIZE, Canvas
 from drillyard.nav.task.scenario import load_scenario
 from drillyard.nav.task.simulated import SimulatedNavTask, scoring_task
 from drillyard.nav.world.world import World
@@ -48,6 +48,11 @@ def plot_paths(
     axes.imshow(canvas.background, extent=canvas.extent)
     for mover in world.movers:
         axes.plot(*mover.track.T, ":", color=MOVER, linewidth=1)
+    if world.has_people:  # their walks while the first episode lasts
+        walks = world.walks.positions(episodes["clock"][0] + settings.step_period * np.arange(len(paths[0])))
+        walks[np.isinf(walks)] = np.nan
+        axes.plot(walks.real, walks.imag, color=PERSON, linewidth=1.5)
+        axes.plot(walks[0].real, walks[0].imag, "o", color=LEG, markersize=4)
     for outcome, color in COLORS.items():
         chosen = [paths[index][:, :2] for index in np.flatnonzero(outcomes == outcome).tolist()]
         points = np.concatenate([GAP, *(np.r_[path, GAP] for path in chosen)])
@@ -63,18 +68,26 @@ def plot_paths(
 
 
 def animate(policy: Policy, settings: NavSettings) -> Iterator[np.ndarray]:
-    """Several episodes at once. Their robots do not see each other, and share the movers' clock."""
+    """Several episodes at once. Their robots do not see each other, and share the movers' clock.
+
+    People react to their own robot, so among people there is one.
+    """
     task, episodes = _first_world_episodes(settings, ANIMATED_ROBOTS)
     clock = episodes["clock"][0]
     period = episodes["period"][0]
     episodes["clock"] = clock
     episodes["period"] = period
     episodes = episodes[task.scenario.placements[0].is_calm(episodes["start"][:, :2], episodes["clock"])]
-    outcomes, paths = _play(policy, task, episodes)
-    canvas = Canvas(task.scenario.worlds[0], settings)
+    world = task.scenario.worlds[0]
+    episodes = episodes[:1] if world.has_people else episodes
+    crowds = Paths(lambda robots: task.simulator.crowd.figures[robots])
+    outcomes, paths = _play(policy, task, episodes, [crowds])
+    people = crowds.arrays()[0]
+    canvas = Canvas(world, settings)
     steps = max(map(len, paths)) + HELD_STEPS
     for step in range(0, steps, math.ceil(steps / MAX_FRAMES)):
         image = canvas.begin(clock + step * period)
+        canvas.people(people[min(step, len(people) - 1)])
         for episode, path in zip(episodes, paths, strict=True):
             canvas.goal(episode["goal"])
             canvas.line(path[: step + 1, :2], TRAIL)
@@ -93,9 +106,9 @@ def _first_world_episodes(settings: NavSettings, count: int) -> tuple[SimulatedN
 
 
 def _play(
-    policy: Policy, task: SimulatedNavTask, episodes: np.ndarray
+    policy: Policy, task: SimulatedNavTask, episodes: np.ndarray, recorders: Sequence[Recorder] = ()
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """Each episode's outcome, and its (steps + 1, 3) poses."""
     policy.require_fit(task.interface)
     paths = Paths(task.simulator.poses)
-    return play(greedy(policy), task, episodes, [paths]).outcomes, paths.arrays()
+    return play(greedy(policy), task, episodes, [paths, *recorders]).outcomes, paths.arrays()

@@ -47,7 +47,8 @@ class LocalMap:
 
     def update(self, scan: Scan, pose: np.ndarray, interval: float) -> None:
         """`pose` is the robot's when the scan was taken, `interval` seconds after the last."""
-        profile = scan.by_degree()
+        view = self.views.view_of(scan, pose)
+        profile = view.profile
         from_lidar = seen_after(self.fixed, pose) - self._lidar
         distances = np.abs(from_lidar)
         misses = self._count_misses(distances, degree_of(from_lidar), scan, profile)
@@ -56,7 +57,7 @@ class LocalMap:
 
         returns = scan.denoised_points(self.radius)
         seen = placed(returns + self._lidar, pose)
-        is_moving = self.views.are_moving(seen, self.movers.hold(seen))
+        is_moving = self.views.are_moving(seen, self.movers.hold(seen), view)
         # A thing close by may soon be too near to read, so it is remembered even if it moves.
         is_fixed = ~is_moving | (np.abs(returns) < UNREADABLE)
         candidates = np.concatenate([kept, seen[is_fixed]])
@@ -70,13 +71,13 @@ class LocalMap:
         still_kept = np.count_nonzero(is_owner[: len(kept)])
         self.fresh = self.fixed[still_kept:]
         self.moving = seen[is_moving]
-        self.movers.update(self.moving, pose, scan.scanned_degrees(), interval)
+        self.movers.update(self.moving, pose, scan, interval)
         parts = [self.fixed[:still_kept], seen]
         if not profile.all():
             too_near = self._too_near(profile, scan.range_min, np.concatenate([from_lidar[is_kept], returns]))
             parts.append(placed(too_near, pose))
         self.points = np.concatenate(parts)
-        self.views.add(pose, profile)
+        self.views.add(view)
 
     def forget_distant(self, position: complex) -> None:
         """What has been out of sight may have gone. What is close by is kept, for the stop rule."""

@@ -2,123 +2,179 @@
 
 import cmath
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from drillyard.nav.perception.profiles import degree_of
+from drillyard.nav.perception.tracks import SURE_SIGHTINGS, Sighting, Track
 from drillyard.nav.robot.frames import placed, seen_after
 from drillyard.nav.robot.model import Robot
+from drillyard.nav.robot.scans import Scan
+from drillyard.nav.sim.protocol import MOVER
 
-SURFACE_JUMP = 0.12  # m between neighbouring returns; a larger one begins another thing
-FEWEST_POINTS = 4
-SAME_MOVER = 0.3  # m from where it was expected
-VELOCITY_SECONDS = 0.5  # over which a velocity is averaged
-SURE_SIGHTINGS = 3
-LEAST_SPEED = 0.04  # m/s
-STILL_SECONDS = 1.0  # below that speed, after which a mover has stopped and is not just turning back
+SURFACE_JUMP = (
+    0.12  # m between neighbouring returns, beyond the beams' spacing; a larger one begins another thing
+)
+RADII = (0.03, 1.5)  # m, of a part
+LEG_RADIUS = 0.1  # m, at most
+STRIDE = 0.65  # m between a person's legs, at most
+GATE = 0.35  # m from where a track is expected, plus twice its deviation,
+WIDEST_GATE = 0.8  # up to this
+SAME_PLACE = 0.3  # m; two tracks that are nearer follow the two legs of one person
 LEAD_SECONDS = 0.1  # that a mover may have gone on since the last scan
-MOST_MOVERS = 16  # the nearest are followed
+MOST_PARTS = 64  # the nearest are followed
 VIEW_EDGE = np.array([-3, 3])  # degrees; a thing this near to the view's edge may be cut off
-# How long a mover that is not seen is expected to go on.
-SECONDS_IN_VIEW = 0.8
+# How long a track that is not seen is expected to go on.
+SECONDS_IF_UNSURE = 0.25
+SECONDS_IN_VIEW = 1.2
 SECONDS_OUT_OF_VIEW = 6.0
+METRES_OUT_OF_VIEW = 2.5
 
-
-class Mover(NamedTuple):
-    center: complex
-    radius: float
-    velocity: complex = 0j
-    sightings: int = 1
-    unseen_for: float = 0.0  # s
-    still_for: float = math.inf  # s since it last moved
+Part = tuple[complex, float]  # the centre and the radius of a leg, a body, or what shows of one
 
 
 class Movers:
+    """`known` holds those that have a velocity and have moved lately, as `protocol.MOVER`."""
+
     def __init__(self, robot: Robot) -> None:
         self._lidar = complex(*robot.lidar.position)
-        self._tracks: list[Mover] = []
-
-    @property
-    def known(self) -> list[Mover]:
-        """Those that have been seen often enough for a velocity, and still move."""
-        return [mover for mover in self._tracks if mover.still_for < STILL_SECONDS]
+        self._tracks: list[Track] = []
+        self._list_known()
 
     def hold(self, points: np.ndarray) -> np.ndarray:
         """Whether each point lies on or in a mover that is in sight."""
-        is_held = np.zeros(len(points), bool)
-        for mover in self.known:
-            if not mover.unseen_for:
-                is_held |= (
-                    np.abs(points - mover.center)
-                    < mover.radius + SURFACE_JUMP / 2 + abs(mover.velocity) * LEAD_SECONDS
-                )
-        return is_held
+        movers = self._in_sight
+        if not len(movers):
+            return np.zeros(len(points), bool)
+        reaches = movers["radius"] + SURFACE_JUMP / 2 + np.abs(movers["velocity"]) * LEAD_SECONDS
+        return (np.abs(points.astype(np.complex64) - movers["center"][:, None]) < reaches[:, None]).any(
+            axis=0
+        )
 
-    def update(self, moving: np.ndarray, pose: np.ndarray, is_scanned: np.ndarray, interval: float) -> None:
-        """`moving` is a scan's moving returns in their order, and `is_scanned` the degrees that the lidar faces."""
+    def update(self, moving: np.ndarray, pose: np.ndarray, scan: Scan, interval: float) -> None:
+        """`moving` is the scan's moving returns, in their order."""
         if not (len(moving) or self._tracks):
             return
+        is_scanned = scan.scanned_degrees()
 
-        def is_in_view(points: np.ndarray) -> bool:
-            degrees = degree_of(seen_after(points, pose) - self._lidar)
-            return bool(is_scanned.take(degrees + VIEW_EDGE, mode="wrap").all())
+        def are_in_view(centers: np.ndarray, radii: np.ndarray) -> np.ndarray:
+            if is_scanned.all():
+                return np.ones(len(centers), bool)
+            offsets = seen_after(centers, pose) - self._lidar
+            sides = offsets[:, None] + np.outer(radii * np.exp(1j * np.angle(offsets)), [-1j, 1j])
+            return is_scanned.take(degree_of(sides) + VIEW_EDGE, mode="wrap").all(axis=1)
 
-        expected = [
-            mover._replace(
-                center=mover.center + interval * mover.velocity, unseen_for=mover.unseen_for + interval
-            )
-            for mover in self._tracks
-        ]
-        lidar = complex(placed(np.array(self._lidar), pose))
-        is_all_round = is_scanned.all()
-        self._tracks = []
-        for points in _nearest_things(moving, lidar):
-            if is_all_round or is_in_view(points[[0, -1], None]):
-                self._tracks.append(_continued(_disc_of(points, lidar), expected))
-        for mover in expected:
-            is_hidden = not is_all_round and not is_in_view(
-                mover.center + mover.radius * np.array([[1], [1j], [-1], [-1j]])
-            )
-            if mover.unseen_for < (SECONDS_OUT_OF_VIEW if is_hidden else SECONDS_IN_VIEW):
-                self._tracks.append(mover)
+        for track in self._tracks:
+            track.predict(interval)
+        if len(moving):
+            centers, radii = _parts(moving, complex(placed(np.array(self._lidar), pose)), scan.increment)
+            is_whole = are_in_view(centers, radii)
+            self._absorb(centers[is_whole], radii[is_whole])
+        tracks = self._tracks
+        in_view = are_in_view(
+            np.array([track.center for track in tracks], complex), np.array([track.size for track in tracks])
+        )
+        self._tracks = _merged(
+            [track for track, is_in in zip(tracks, in_view, strict=True) if _lasts(track, is_in)]
+        )
+        self._list_known()
 
     def shift(self, change: np.ndarray) -> None:
         """Into a frame in which the present one has the pose `change`."""
         turn = cmath.rect(1, change[2])
-        offset = complex(change[0], change[1])
-        self._tracks = [
-            mover._replace(center=offset + turn * mover.center, velocity=turn * mover.velocity)
-            for mover in self._tracks
-        ]
+        for track in self._tracks:
+            track.center = complex(change[0], change[1]) + turn * track.center
+            track.velocity *= turn
+        self._list_known()
+
+    def _absorb(self, centers: np.ndarray, radii: np.ndarray) -> None:
+        """Each part goes to the nearest track, which takes up to two. The rest begin tracks."""
+        tracks = self._tracks
+        claimed: dict[int, list[Part]] = {}
+        strays: list[Part] = []
+        expected = np.array([*(track.center for track in tracks), math.inf])
+        distances = np.abs(centers[:, None] - expected)
+        owners = distances.argmin(axis=1).tolist()
+        gaps = distances.min(axis=1)
+        for index in gaps.argsort().tolist():
+            part = (complex(centers[index]), float(radii[index]))
+            owner = owners[index]
+            if not tracks or gaps[index] > min(
+                GATE + 2 * math.sqrt(tracks[owner].position_variance), WIDEST_GATE
+            ):
+                strays.append(part)
+            elif _belongs(part, claimed.setdefault(owner, [])):
+                claimed[owner].append(part)
+            elif gaps[index] > tracks[owner].radius + SURFACE_JUMP:
+                strays.append(part)
+        for owner, parts in claimed.items():
+            tracks[owner].correct(_sighting(parts))
+        tracks += [Track(_sighting(parts)) for parts in _paired(strays)]
+
+    def _list_known(self) -> None:
+        movers = [track for track in self._tracks if track.is_mover]
+        self.known = np.array(
+            [(track.center, track.velocity, track.radius, track.usual_speed) for track in movers], MOVER
+        )
+        self._in_sight = self.known[[not track.unseen_for for track in movers]]
 
 
-def _nearest_things(returns: np.ndarray, lidar: complex) -> list[np.ndarray]:
-    things = np.split(returns, np.flatnonzero(np.abs(np.diff(returns)) > SURFACE_JUMP) + 1)
-    if len(things) > 1 and abs(returns[0] - returns[-1]) <= SURFACE_JUMP:  # the scan begins within one
-        things[0] = np.concatenate([things.pop(), things[0]])
-    things = [points for points in things if len(points) >= FEWEST_POINTS]
-    return sorted(things, key=lambda points: abs(points[0] - lidar))[:MOST_MOVERS]
+def _parts(returns: np.ndarray, lidar: complex, increment: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each run of returns, the centre and the radius of the disc that fills the same angle and is as near.
+
+    Unlike the returns' mean, that stays put as the robot passes.
+    """
+    offsets = returns - lidar
+    ranges = np.abs(offsets)
+    before = np.concatenate([offsets[-1:], offsets[:-1]])
+    (firsts,) = (np.abs(offsets - before) > SURFACE_JUMP + 2 * increment * ranges).nonzero()
+    if not len(firsts):
+        firsts = np.zeros(1, int)
+    lasts = np.append(firsts[1:], firsts[0]) - 1  # the scan may begin within a run
+    nearest = np.minimum.reduceat(ranges, firsts)
+    nearest[-1] = min(nearest[-1], ranges[: firsts[0]].min(initial=np.inf))
+    spans = np.angle(offsets[lasts] / offsets[firsts])
+    sines = np.minimum(np.sin((np.abs(spans) + increment) / 2), 0.9)
+    radii = (nearest * sines / (1 - sines)).clip(*RADII)
+    centers = lidar + (nearest + radii) * np.exp(1j * (np.angle(offsets[firsts]) + spans / 2))
+    kept = nearest.argsort()[:MOST_PARTS]
+    return centers[kept], radii[kept]
 
 
-def _disc_of(points: np.ndarray, lidar: complex) -> Mover:
-    """The disc that fills the same angle, and is as near. Unlike the points' mean, it stays put as the robot passes."""
-    first, last = complex(points[0] - lidar), complex(points[-1] - lidar)
-    half_angle = abs(cmath.phase(last / first)) / 2
-    nearest = float(np.abs(points - lidar).min())
-    distance = nearest / (1 - min(math.sin(half_angle), 0.9))
-    direction = cmath.phase(first / abs(first) + last / abs(last))
-    return Mover(lidar + cmath.rect(distance, direction), distance - nearest)
+def _belongs(part: Part, others: list[Part]) -> bool:
+    """Whether it is the first of a thing, or its other leg."""
+    if len(others) != 1:
+        return not others
+    (center, radius), (other_center, other_radius) = part, others[0]
+    return max(radius, other_radius) < 1.5 * LEG_RADIUS and abs(center - other_center) < STRIDE
 
 
-def _continued(seen: Mover, expected: list[Mover]) -> Mover:
-    """`seen`, with the velocity of the track that it continues. That one is taken out of `expected`."""
-    distances = [abs(mover.center - seen.center) for mover in expected]
-    if min(distances, default=math.inf) > SAME_MOVER:
-        return seen
-    earlier = expected.pop(distances.index(min(distances)))
-    weight = max(1 / earlier.sightings, min(earlier.unseen_for / VELOCITY_SECONDS, 1))
-    velocity = earlier.velocity + weight * (seen.center - earlier.center) / earlier.unseen_for
-    is_moving = abs(velocity) > LEAST_SPEED and earlier.sightings + 1 >= SURE_SIGHTINGS
-    still_for = 0.0 if is_moving else earlier.still_for + earlier.unseen_for
-    return seen._replace(velocity=velocity, sightings=earlier.sightings + 1, still_for=still_for)
+def _paired(parts: list[Part]) -> list[list[Part]]:
+    things: list[list[Part]] = []
+    for part in parts:
+        thing = next((thing for thing in things if _belongs(part, thing)), None)
+        if thing:
+            thing.append(part)
+        else:
+            things.append([part])
+    return things
+
+
+def _sighting(parts: list[Part]) -> Sighting:
+    centers, radii = zip(*parts, strict=True)
+    return Sighting(sum(centers) / len(parts), sum(radii), len(parts))
+
+
+def _lasts(track: Track, is_in_view: bool) -> bool:
+    if track.sightings < SURE_SIGHTINGS:
+        return track.unseen_for < SECONDS_IF_UNSURE
+    if is_in_view or track.unseen_for * abs(track.velocity) > METRES_OUT_OF_VIEW:
+        return track.unseen_for < SECONDS_IN_VIEW
+    return track.unseen_for < SECONDS_OUT_OF_VIEW
+
+
+def _merged(tracks: list[Track]) -> list[Track]:
+    """Of tracks in the same place, the oldest stays."""
+    centers = np.array([track.center for track in tracks], complex)
+    is_double = np.tril(np.abs(centers[:, None] - centers) < SAME_PLACE, -1).any(axis=1)
+    return [track for track, is_dropped in zip(tracks, is_double.tolist(), strict=True) if not is_dropped]

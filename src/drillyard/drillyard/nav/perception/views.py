@@ -6,19 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from drillyard.nav.perception.lookout import SURE_SHARE
 from drillyard.nav.perception.movers import SURFACE_JUMP
 from drillyard.nav.perception.profiles import degree_of
 from drillyard.nav.robot.beams import DEGREES
 from drillyard.nav.robot.frames import compose, placed, seen_after
 from drillyard.nav.robot.model import Robot
+from drillyard.nav.robot.scans import Scan
 
 RECENT_SECONDS = 1.5  # of scans are all kept; a thing counts as moving if it came within that time
+LATELY = 0.3  # s; a scan of this age shows what is fast
 SPACED_VIEWS = 16  # are kept beyond that,
 SPACING = 0.3  # so many radians or reaches apart,
 OLDEST_SECONDS = 30.0  # and for no longer than this
 RETRIES = 3  # recent scans, since a lidar loses some beams of each
 
 INTRUSION = 0.06  # m into what was free, well above noise
+FASTEST = 2.0  # m/s, of a mover
 NEARBY_DEGREES = (np.arange(DEGREES) + np.arange(-2, 3)[:, None]) % DEGREES  # for errors in the heading
 LARGEST_MOVER = 1.5  # m of surface,
 LARGEST_IN_REACHES = 5.0  # or for a large robot this
@@ -32,6 +36,7 @@ class View(NamedTuple):
     number: int
     pose: np.ndarray  # the robot's
     profile: np.ndarray  # a range for each degree round the lidar; NaN where it read nothing
+    free: np.ndarray  # for each degree, how far it is sure that all was free
 
 
 class Views:
@@ -41,18 +46,28 @@ class Views:
         self._range = robot.lidar.range_max
         rate = min(robot.lidar.rate, 1 / robot.period)
         self._recent: collections.deque[View] = collections.deque(maxlen=math.ceil(RECENT_SECONDS * rate))
+        self._scans_lately = math.ceil(LATELY * rate)
         self._spaced: collections.deque[View] = collections.deque(maxlen=SPACED_VIEWS)
         self._oldest_age = OLDEST_SECONDS * robot.lidar.rate
         self._count = 0
         self._rear_edge = self._shape.rear + 1j * self._shape.half_width * np.linspace(-1, 1, PROBES_ACROSS)
 
-    def add(self, pose: np.ndarray, profile: np.ndarray) -> None:
-        view = View(self._count, pose, profile)
+    def view_of(self, scan: Scan, pose: np.ndarray) -> View:
+        """A wide patch of invalid readings counts as free, since that is how most lidars report open space."""
+        profile = scan.by_degree()
+        if scan.valid.all():
+            free = np.minimum.reduce(profile.take(NEARBY_DEGREES))
+        else:
+            free = np.fmin.reduce(profile.take(NEARBY_DEGREES))
+            free[np.isnan(free) & scan.scanned_degrees()] = SURE_SHARE * scan.reach
+        return View(self._count, pose, profile, np.minimum(free, self._range))
+
+    def add(self, view: View) -> None:
         self._count += 1
         self._recent.append(view)
         if self._spaced and self._count - self._spaced[0].number > self._oldest_age:
             self._spaced.popleft()
-        if not self._spaced or self._is_apart(pose, self._spaced[-1].pose):
+        if not self._spaced or self._is_apart(view.pose, self._spaced[-1].pose):
             self._spaced.append(view)
 
     def shift(self, change: np.ndarray) -> None:
@@ -61,18 +76,17 @@ class Views:
             for index, view in enumerate(list(views)):
                 views[index] = view._replace(pose=compose(change, view.pose))
 
-    def are_moving(self, returns: np.ndarray, was_moving: np.ndarray) -> np.ndarray:
-        """For a scan's returns in their order: whether each is of a small thing that stands where all was free.
+    def are_moving(self, returns: np.ndarray, was_moving: np.ndarray, now: View) -> np.ndarray:
+        """For a scan's returns in their order: whether each is of a small thing that has come or drawn back.
 
         A thing also counts if its returns are marked in `was_moving`, as one that turns back goes where it has been.
         """
         if not self._recent or not len(returns):
             return np.zeros(len(returns), bool)
-        view = self._recent[0]
-        from_lidar = seen_after(returns, view.pose) - self._lidar
-        free = np.minimum.reduce(view.profile.take(NEARBY_DEGREES))
-        intrudes = np.minimum(free, self._range)[degree_of(from_lidar)] > np.abs(from_lidar) + INTRUSION
-        intrudes |= was_moving
+        lately = self._recent[max(len(self._recent) - self._scans_lately, 0)]
+        intrudes = (
+            was_moving | self._are_free(returns, self._recent[0]) | self._have_changed(returns, lately, now)
+        )
         if not intrudes.any():
             return intrudes
         steps = np.abs(np.diff(returns, prepend=returns[0]))
@@ -100,6 +114,23 @@ class Views:
                 return True
             probes = probes[probes_left]
         return False
+
+    def _are_free(self, points: np.ndarray, view: View) -> np.ndarray:
+        from_lidar = seen_after(points, view.pose) - self._lidar
+        return view.free[degree_of(from_lidar)] > np.abs(from_lidar) + INTRUSION
+
+    def _have_changed(self, returns: np.ndarray, then: View, now: View) -> np.ndarray:
+        """Whether each lies where all was free, or just behind a surface that is now gone, as a person's back does."""
+        from_lidar = seen_after(returns, then.pose) - self._lidar
+        ranges = np.abs(from_lidar)
+        degrees = degree_of(from_lidar)
+        has_changed = then.free[degrees] > ranges + INTRUSION
+        depths = ranges - then.profile[degrees]
+        (behind,) = ((depths > INTRUSION) & (depths < FASTEST * LATELY)).nonzero()
+        if len(behind):
+            surfaces = from_lidar[behind] * (1 - depths[behind] / ranges[behind]) + self._lidar
+            has_changed[behind] = self._are_free(placed(surfaces, then.pose), now)
+        return has_changed
 
     def _likeliest_first(self) -> list[View]:
         """The latest, then those from some way back, which faced what is now behind."""

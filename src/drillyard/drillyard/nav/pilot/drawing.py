@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from drillyard.envs.rollouts import Recorder, play
 from drillyard.envs.task import StepResult
 from drillyard.nav.drive.steering import PolicySteering, fitted_helm
 from drillyard.nav.evaluation.drawing import MAX_FRAMES, TRAIL, plot_paths
-from drillyard.nav.pilot.scenario import load_pilot_scenario
-from drillyard.nav.pilot.scoring import evaluation_course
+from drillyard.nav.pilot.courses import Course, evaluation_course
+from drillyard.nav.pilot.scenario import WORLDS
 from drillyard.nav.pilot.settings import PilotTraining
-from drillyard.nav.pilot.trial import Course, Crew, DrivenTask, run_trial
+from drillyard.nav.pilot.trial import Crew, DrivenTask, run_trial, steered_by
+from drillyard.nav.settings import BARN_WORLD, RANDOM_WORLD
 from drillyard.nav.sim import canvas
 from drillyard.policy.policy import Policy
 
@@ -26,56 +27,69 @@ ANIMATED_EPISODES = 3
 SHOWN_GENERATED_WORLD = 1  # a building
 
 
-class _Film(Recorder):
-    """What one pilot knew and did at each step."""
+class _Moment(NamedTuple):
+    clock: float
+    poses: np.ndarray  # of each robot
+    people: np.ndarray
+    route: np.ndarray  # this and the local map are the first pilot's
+    local_map: np.ndarray
 
+
+class _Film(Recorder):
     def __init__(self, task: DrivenTask, crew: Crew) -> None:
-        self.moments: list[tuple[float, np.ndarray, np.ndarray, np.ndarray]] = []
+        self.moments: list[_Moment] = []
         self._simulator = task.simulator
         self._crew = crew
 
     def stepped(self, robots: np.ndarray, numbers: np.ndarray, result: StepResult) -> None:
+        simulator = self._simulator
         pilot = self._crew.pilots[0]
-        (clock,) = self._simulator.clocks(robots)
-        (pose,) = self._simulator.poses(robots)
-        self.moments.append((clock, pose, pilot.route, pilot.local_map))
+        poses = simulator.poses(np.arange(simulator.count))
+        local_map = pilot.local_map if robots[0] == 0 else np.empty((0, 2))
+        clock = simulator.clocks(robots)[0]
+        self.moments.append(_Moment(clock, poses, simulator.crowd.people(0), pilot.route, local_map))
 
 
 def draw_paths(axes: "Axes", policy: Policy, settings: PilotTraining) -> None:
     """The paths, coloured by how they ended."""
     course = _course_in_one_world(settings, SHOWN_PATHS)
     helm = fitted_helm(policy, settings.robot_model)
-    played, logs = run_trial(lambda: PolicySteering(policy, helm), settings, course)
+    played, logs = run_trial(steered_by(PolicySteering(policy, helm)), settings, course)
     world = course.worlds[course.episodes["world"][0]]
     plot_paths(axes, world, settings, course.episodes, played.outcomes, [log.poses for log in logs])
 
 
 def animate(policy: Policy, settings: PilotTraining) -> Iterator[np.ndarray]:
-    """A few episodes in turn, with the pilot's route and local map."""
+    """A few episodes in turn, or one round of a fleet, with a pilot's route and local map."""
     course = _course_in_one_world(settings, ANIMATED_EPISODES)
     helm = fitted_helm(policy, settings.robot_model)
     picture = canvas.Canvas(course.worlds[course.episodes["world"][0]], settings)
-    for number, episode in enumerate(course.episodes):
-        alone = course._replace(episodes=course.episodes[[number]], time_limits=course.time_limits[[number]])
-        task = DrivenTask(settings, alone, "embedded")
-        crew = Crew(task, alone, lambda: PolicySteering(policy, helm))
+    firsts = range(0, len(course.episodes), course.fleet)
+    for first in firsts:
+        part = course.part(slice(first, first + course.fleet))
+        task = DrivenTask(settings, part, "embedded")
+        crew = Crew(task, part, steered_by(PolicySteering(policy, helm)))
         film = _Film(task, crew)
-        play(crew, task, alone.episodes, [crew, film])
-        trail = crew.logs()[0].poses[:, :2]
-        stride = math.ceil(len(film.moments) * ANIMATED_EPISODES / MAX_FRAMES)
-        for step, (clock, pose, route, local_map) in list(enumerate(film.moments))[::stride]:
-            image = picture.begin(clock)
-            picture.goal(episode["goal"])
-            picture.line(trail[: step + 2], TRAIL)
-            picture.line(route, canvas.GOAL)
-            picture.dots(local_map, canvas.SCAN)
-            picture.robot(pose)
+        play(crew, task, part.episodes, [crew, film])
+        logs = crew.logs()
+        stride = math.ceil(len(film.moments) * len(firsts) / MAX_FRAMES)
+        for step, moment in list(enumerate(film.moments))[::stride]:
+            image = picture.begin(moment.clock)
+            for episode, log in zip(part.episodes, logs, strict=True):
+                picture.circle(episode["goal"], course.goal_radius, fill=None, outline=canvas.GOAL)
+                picture.line(log.poses[: step + 2, :2], TRAIL)
+            picture.people(moment.people)
+            picture.line(moment.route, canvas.GOAL)
+            for pose in moment.poses:
+                picture.robot(pose)
+            picture.dots(moment.local_map, canvas.SCAN)
             yield np.asarray(image)
 
 
 def _course_in_one_world(settings: PilotTraining, count: int) -> Course:
-    scenario = load_pilot_scenario(settings, 0, Purpose.EVALUATION)
-    course = evaluation_course(scenario, count * len(scenario.worlds), seed=0)
-    world = min(SHOWN_GENERATED_WORLD, len(scenario.worlds) - 1)
-    shown = np.flatnonzero(course.episodes["world"] == world)[:count]
-    return course._replace(episodes=course.episodes[shown], time_limits=course.time_limits[shown])
+    """About that many episodes, in whole rounds."""
+    worlds = WORLDS.get(Purpose.EVALUATION, 1) if settings.world_name in (RANDOM_WORLD, BARN_WORLD) else 1
+    fleet = settings.fleet or 1
+    course = evaluation_course(settings, worlds * max(count, fleet), seed=0)
+    shown = np.flatnonzero(course.episodes["world"] == min(SHOWN_GENERATED_WORLD, len(course.worlds) - 1))
+    return course.part(shown[: max(count // course.fleet, 1) * course.fleet])

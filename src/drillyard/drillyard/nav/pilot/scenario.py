@@ -1,28 +1,40 @@
 """The pilot's worlds and episodes."""
 
-from pathlib import Path
+from collections.abc import Callable
 
 import numpy as np
 
 from drillyard.core.errors import InputError
 from drillyard.envs.episodes import Draw, Purpose
 from drillyard.nav.pilot.settings import PilotSettings
+from drillyard.nav.places import crowds, kinds, proving_grounds
 from drillyard.nav.places.barn import random_barn
-from drillyard.nav.places.kinds import KINDS
+from drillyard.nav.robot.model import Robot
 from drillyard.nav.routes.atlas import SIDE_ROOM, Atlas
-from drillyard.nav.settings import BARN_WORLD, GENERATED_WORLDS
+from drillyard.nav.routes.search import evenly_spaced, route_spacing
+from drillyard.nav.settings import BARN_WORLD, GATHERINGS, GENERATED_WORLDS, SWAP_WORLD
 from drillyard.nav.sim.protocol import EPISODE
 from drillyard.nav.task.helm import decision_period
+from drillyard.nav.task.inputs import named_world, peopled
 from drillyard.nav.task.placement import Placement
 from drillyard.nav.task.scenario import BLOCK, WORLDS_STREAM
-from drillyard.nav.world.files import read_world, stage_file
 from drillyard.nav.world.world import World, WorldSet
 
-WORLDS: dict[Purpose | None, int] = {Purpose.TRAINING: 400, Purpose.VALIDATION: 100, Purpose.EVALUATION: 100}
+WORLDS: dict[Purpose | None, int] = {Purpose.TRAINING: 560, Purpose.VALIDATION: 105, Purpose.EVALUATION: 100}
 CELLS_IN_GENERATED_WORLD = 150_000  # at most, so that hundreds of worlds fit the memory
 GENERATING_ATTEMPTS = 100
 TRAINING_WORLDS_IN_BLOCK = 32
-MOVERS_WEIGHT = 2.0  # a world with movers is trained in so much more often, as only a policy can avoid those
+# How often each kind of place is trained in. An evaluation has people only if its settings ask for them.
+WEIGHTS: dict[Callable[[np.random.Generator, Robot], World], float] = {
+    kinds.thicket: 1.5,
+    kinds.building: 1.0,
+    kinds.storeroom: 1.0,
+    kinds.hall: 1.0,
+    crowds.plaza: 2.5,
+    crowds.junction: 1.2,
+    crowds.workplace: 1.0,
+}
+SCENES = 200  # of `crossing` or `crowd`, when a pilot trains there
 OWN_WORLD_SHARE = 0.4  # of the training episodes; the others keep the pilot good at everything
 # A route's search is made once for each goal, so training and validation keep to a few in each world.
 GOALS_IN_GENERATED_WORLD = 3
@@ -56,8 +68,9 @@ class PilotScenario:
         self.atlases: list[Atlas] = []
         self.placements: list[Placement] = []
         self._goals: list[np.ndarray] = []
+        self._weights: list[float] = []
         if own:
-            self._add(Atlas(own, self._robot.shape), GOALS_IN_OWN_WORLD)
+            self._add(Atlas(peopled(own, settings, self._rng), self._robot.shape), GOALS_IN_OWN_WORLD, 1.0)
         if not own or purpose is Purpose.TRAINING:
             while len(self.atlases) < WORLDS.get(purpose, 1):
                 self._add_generated(is_barn=settings.world == BARN_WORLD)
@@ -89,40 +102,46 @@ class PilotScenario:
         return episodes
 
     def route(self, world: int, start: complex, goal: complex) -> np.ndarray:
-        """For an episode that this scenario drew."""
+        """For an episode that this scenario drew. From a place that its atlas lacks, it is a straight line."""
         atlas = self.atlases[world]
         is_regular = self._made_for[1] is not Purpose.EVALUATION
         route = atlas.route_to_regular_goal(start, goal) if is_regular else atlas.route(start, goal)
-        assert route is not None
-        return route
+        return (
+            evenly_spaced(np.array([start, goal]), route_spacing(self._robot.shape))
+            if route is None
+            else route
+        )
 
     def _choose_worlds(self, rng: np.random.Generator, purpose: Purpose) -> np.ndarray:
         if purpose is not Purpose.TRAINING:
             return np.arange(len(self.worlds))
-        weights = np.array([MOVERS_WEIGHT if atlas.world.movers else 1.0 for atlas in self.atlases])
+        weights = np.array(self._weights)
         worlds = rng.choice(len(weights), TRAINING_WORLDS_IN_BLOCK, p=weights / weights.sum())
         if self._own:
             worlds[rng.random(len(worlds)) < OWN_WORLD_SHARE] = 0
         return worlds
 
     def _add_generated(self, is_barn: bool) -> None:
-        kind = KINDS[len(self.atlases) % len(KINDS)]
+        choices = kinds.KINDS if self._made_for[1] is Purpose.EVALUATION else list(WEIGHTS)
+        kind = choices[len(self.atlases) % len(choices)]
         for attempts_left in reversed(range(GENERATING_ATTEMPTS)):
             try:
                 world = random_barn(self._rng) if is_barn else kind(self._rng, self._robot)
-                return self._add(
-                    Atlas(world, self._robot.shape, CELLS_IN_GENERATED_WORLD), GOALS_IN_GENERATED_WORLD
-                )
+                if not (world.has_people or self._own):
+                    world = peopled(world, self.settings, self._rng, is_generated=True)
+                atlas = Atlas(world, self._robot.shape, CELLS_IN_GENERATED_WORLD)
+                return self._add(atlas, GOALS_IN_GENERATED_WORLD, WEIGHTS[kind])
             except InputError:  # by chance it has no room for an episode
                 if not attempts_left:
                     raise
 
-    def _add(self, atlas: Atlas, goals: int) -> None:
+    def _add(self, atlas: Atlas, goals: int, weight: float) -> None:
         shape = self._robot.shape
         placement = Placement(atlas.world, self._robot, atlas.space, turning_room=shape.reach + SIDE_ROOM)
         self._goals.append(placement.draw(self._rng, goals)["goal"])
         self.atlases.append(atlas)
         self.placements.append(placement)
+        self._weights.append(weight)
 
 
 def load_pilot_scenario(settings: PilotSettings, seed: int, purpose: Purpose) -> PilotScenario:
@@ -130,10 +149,13 @@ def load_pilot_scenario(settings: PilotSettings, seed: int, purpose: Purpose) ->
 
 
 def own_world(settings: PilotSettings) -> World | None:
-    """The stage, world file or map that the settings name, if any."""
-    if settings.world_name in GENERATED_WORLDS:
-        return None
-    return read_world(Path(settings.world).expanduser() if settings.world else stage_file(settings.stage))
+    """The one world that the settings name, if they do. People who stroll are yet to be added."""
+    if settings.world == SWAP_WORLD:
+        raise InputError("world: swap is for an evaluation; in a training, robots do not meet")
+    if settings.world in GATHERINGS:
+        world, _ = proving_grounds.gathering(settings, SCENES, np.random.default_rng(WORLDS_STREAM))
+        return world
+    return None if settings.world_name in GENERATED_WORLDS else named_world(settings)
 
 
 def set_robots(episodes: np.ndarray, settings: PilotSettings, rng: np.random.Generator) -> None:

@@ -7,68 +7,64 @@ import numpy as np
 
 from drillyard.core.rates import rate_text, text_table
 from drillyard.core.score import Scores
-from drillyard.envs.episodes import EpisodeStream, Purpose, StreamPosition
 from drillyard.envs.rollouts import EndCounter, OnEnded, Rollouts
+from drillyard.envs.task import COLLISION
 from drillyard.nav.drive.steering import PolicySteering, fitted_helm
 from drillyard.nav.evaluation.scores import RATES, outcome_scores
-from drillyard.nav.evaluation.scoring import shortest_paths
+from drillyard.nav.pilot.courses import evaluation_course
 from drillyard.nav.pilot.dwa import DwaSteering
-from drillyard.nav.pilot.scenario import PilotScenario, load_pilot_scenario
 from drillyard.nav.pilot.settings import PilotTraining
-from drillyard.nav.pilot.trial import Course, Log, run_trial
-from drillyard.nav.places import barn
+from drillyard.nav.pilot.trial import Log, run_trial, steered_by
 from drillyard.nav.robot.frames import as_points
-from drillyard.nav.settings import BARN_WORLD, RANDOM_WORLD
 from drillyard.policy.policy import Policy
 
-# An episode may take this long, and this many times what its route takes at top speed.
-TIME_LIMIT = 100.0  # s
-TIME_FACTOR = 3.0
+TOUCHING = 0.05  # m; an episode's last step may carry a mover this far past a graze
+MOVING = 0.01  # m/s
+PERSONAL_SPACE = 0.5  # m
 
 
 def evaluate(policy: Policy, settings: PilotTraining, count: int, seed: int, on_ended: OnEnded) -> Scores:
     robot = settings.robot_model
     helm = fitted_helm(policy, robot)
-    scenario = load_pilot_scenario(settings, seed, Purpose.EVALUATION)
-    course = evaluation_course(scenario, count, seed)
-    shortest = shortest_paths(scenario.placements, course.episodes, course.goal_radius)
-    half_way = EndCounter(_every_second(on_ended))
-    dwa = DwaSteering(robot)
-    own_trial = run_trial(lambda: PolicySteering(policy, helm), settings, course, settings.sim, [half_way])
-    dwa_trial = run_trial(lambda: dwa, settings, course, "embedded", [half_way])
+    course = evaluation_course(settings, count, seed)
+    shortest = course.shortest_paths()
+    half_way = EndCounter(_scaled(on_ended, count / (2 * len(course.episodes))))
+    own_trial = run_trial(
+        steered_by(PolicySteering(policy, helm)), settings, course, settings.sim, [half_way]
+    )
+    dwa_trial = run_trial(steered_by(DwaSteering(robot)), settings, course, "embedded", [half_way])
     about = {
         "world": settings.world_name,
         "robot": robot.name,
         "sim": settings.sim,
         "map": bool(course.atlases),
+        "fleet": course.fleet,
     }
-    baseline = trial_scores(*dwa_trial, settings, shortest)
-    return trial_scores(*own_trial, settings, shortest) | about | {"baseline": baseline}
+    own, baseline = (trial_scores(*trial, settings, shortest) for trial in (own_trial, dwa_trial))
+    if any(world.has_people or world.movers for world in course.worlds):
+        own |= manners(*own_trial, settings.step_period)
+        baseline |= manners(*dwa_trial, settings.step_period)
+    return own | about | {"baseline": baseline}
 
 
-def _every_second(on_ended: OnEnded) -> OnEnded:
-    """Each episode is played twice, and counts once."""
-    halves = itertools.count()
-    return lambda ended: on_ended(sum(next(halves) % 2 for _ in range(ended)))
+def _scaled(on_ended: OnEnded, share: float) -> OnEnded:
+    """Each episode is played twice, and a fleet's rounds are whole, so each end counts for that share of one."""
+    steps = (round((played + 1) * share) - round(played * share) for played in itertools.count())
+    return lambda ended: on_ended(sum(itertools.islice(steps, ended)))
 
 
-def evaluation_course(scenario: PilotScenario, count: int, seed: int) -> Course:
-    """The episodes are in the order of their worlds, since Gazebo starts anew for each."""
-    settings = scenario.settings
-    stream = EpisodeStream(
-        scenario.episode_source(Purpose.EVALUATION), StreamPosition(seed, Purpose.EVALUATION)
-    )
-    episodes = stream.take(count)
-    episodes = episodes[np.argsort(episodes["world"], kind="stable")]
-    has_map = settings.routes
-    if has_map is None:
-        has_map = settings.world_name == RANDOM_WORLD or scenario.worlds[0].grid is not None
-    atlases = scenario.atlases if has_map else None
-    if settings.world_name == BARN_WORLD:
-        return Course(scenario.worlds, episodes, np.full(count, barn.TIME_LIMIT), barn.GOAL_RADIUS, atlases)
-    spans = np.array([np.ptp(scenario.worlds[world].bounds, axis=0).sum() for world in episodes["world"]])
-    time_limits = TIME_LIMIT + TIME_FACTOR * spans / settings.robot_model.top_speed
-    return Course(scenario.worlds, episodes, time_limits, settings.goal_radius, atlases)
+def manners(played: Rollouts, logs: Sequence[Log], period: float) -> Scores:
+    """How the robot treated people, and movers, which count as people."""
+    last_gaps = np.array([log.mover_gaps[-1] for log in logs])
+    is_contact = (played.outcomes == COLLISION) & (last_gaps < TOUCHING)
+    is_towards = is_contact & np.array([log.approach_speeds[-1] > MOVING for log in logs])
+    near_steps = [np.count_nonzero(log.mover_gaps[1:] < PERSONAL_SPACE) for log in logs]
+    return {
+        "contact_rate": float(is_contact.mean()),
+        "drove_into_rate": float(is_towards.mean()),
+        "moving_towards_share": float(is_towards[is_contact].mean()) if is_contact.any() else None,
+        "seconds_near_people": period * float(np.mean(near_steps)),
+    }
 
 
 def trial_scores(
@@ -102,7 +98,24 @@ def describe_scores(scores: Scores) -> str:
     title = (
         f"{scores['episodes']:,} episodes of the {scores['robot']} in {place}, {knowledge} and 95% intervals"
     )
-    return f"{title}\n{text_table(rows)}"
+    if scores["fleet"] > 1:
+        title += f"; {scores['fleet']} robots share the world"
+    text = f"{title}\n{text_table(rows)}"
+    if "contact_rate" not in scores:
+        return text
+    headings = [
+        "contact with a person",
+        "of those, moving towards them",
+        f"within {PERSONAL_SPACE} m of people",
+    ]
+    rows = [["", *headings], _manners_row("pilot", scores), _manners_row(dwa, scores["baseline"])]
+    return f"{text}\n\n{text_table(rows)}"
+
+
+def _manners_row(name: str, scores: Scores) -> list[str]:
+    towards = scores["moving_towards_share"]
+    near = f"{scores['seconds_near_people']:.1f} s an episode"
+    return [name, f"{scores['contact_rate']:.1%}", "-" if towards is None else f"{towards:.0%}", near]
 
 
 def _row(name: str, scores: Scores) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from drillyard.core.memory import MAX_ROBOTS
-from drillyard.nav.settings import RANDOM_WORLD, SceneSettings, reward_name, world_name
+from drillyard.nav.settings import MAX_FLEET, RANDOM_WORLD, SceneSettings, reward_name, world_name
 from drillyard.settings import setting, settings
 
 
@@ -13,7 +13,7 @@ from drillyard.settings import setting, settings
 class PilotSettings(SceneSettings):
     stage: int = setting(0, "In place of a world: one of the manual's stages, 1 to 4.", ge=0, le=4)
     world: Annotated[str, AfterValidator(world_name)] = setting(
-        "", "A world file, a Nav2 map, barn, or random, which is the default and has every kind of place."
+        "", "A world file, a Nav2 map, a recording, barn, crossing, crowd, swap, or by default random."
     )
     max_steps: int = setting(
         200,
@@ -31,6 +31,12 @@ class PilotSettings(SceneSettings):
     routes: bool | None = setting(
         None,
         "In an evaluation, give the pilot the world as its map; by default only a map and random worlds.",
+    )
+    fleet: int | None = setting(
+        None,
+        "In an evaluation, the robots that share a world; by default 20 in swap, else 1.",
+        ge=1,
+        le=MAX_FLEET,
     )
     stop_rule: bool = setting(False, "A step that would touch something is undone, and the episode goes on.")
     discrete: bool = setting(False, "An action is one of 35 commands; DQN needs that.")

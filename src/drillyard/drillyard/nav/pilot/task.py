@@ -5,10 +5,12 @@ with rays all round from the footprint's centre.
 """
 
 import dataclasses
+import functools
 
 import numpy as np
 
-from drillyard.core.archive import Arrays, prefixed
+from drillyard.core.archive import Arrays
+from drillyard.nav.perception.tracks import SURE_SIGHTINGS
 from drillyard.nav.pilot.scenario import PilotScenario, own_world
 from drillyard.nav.pilot.settings import PilotSettings
 from drillyard.nav.rewards import Reward
@@ -16,21 +18,36 @@ from drillyard.nav.robot.frames import as_points
 from drillyard.nav.routes.courses import Courses
 from drillyard.nav.routes.search import route_spacing
 from drillyard.nav.sim.embedded import EmbeddedSimulator
-from drillyard.nav.sim.protocol import Readings
-from drillyard.nav.sim.sweeps import mover_distances, swept_clearance
+from drillyard.nav.sim.figures import FAR
+from drillyard.nav.sim.protocol import Readings, movers_seen_from
+from drillyard.nav.sim.sweeps import movers_near, swept_clearance
 from drillyard.nav.task.helm import RAY_ANGLES, Helm, PilotSenses
 from drillyard.nav.task.simulated import SimulatedTask
 from drillyard.nav.task.task import Sensed
 
 STRAYING_WEIGHT = 0.5  # a metre beside the route counts as this much more to drive
+STRAYED = 2.0  # of the reach
 CONTACT_MARGIN = 0.005  # m; so that a pilot learns to keep clear of its stop rule
 TIME_FACTOR = 2.0  # times the steps that a route takes at top speed
 NO_REVERSE_EVERY = 8  # one episode in so many, as with a lidar that sends no reading for open space
 LOOKED_ROUND = 1.0  # radians turned, or footprints driven, after which the local map has all directions
+FOLLOWED_MOVERS = 10
+# How a driver's tracks depart from the truth, as standard deviations.
+POSITION_ERROR = 0.03  # m
+VELOCITY_ERROR = 0.08  # of the speed
+ERROR_STEPS = 3  # for which an error lasts
+ERROR_WINDOWS = 4096
 
 # What the task remembers of each robot.
 MEMORY = np.dtype(
-    [("pose", float, 3), ("command", float, 2), ("change", float, 2), ("to_go", float), ("moved", float)]
+    [
+        ("pose", float, 3),
+        ("command", float, 2),
+        ("change", float, 2),
+        ("to_go", float),
+        ("moved", float),
+        ("route_start", complex),
+    ]
 )
 
 
@@ -59,22 +76,21 @@ class PilotTask(SimulatedTask):
         self._memory = np.zeros(robots, MEMORY)
         self._may_reverse = np.zeros(robots, bool)
         self._is_out_of_view = ~robot.lidar.faces(RAY_ANGLES)
-        self._history = self.helm.new_history(robots)
 
     def snapshot(self) -> Arrays:
         own = {"memory": self._memory, "may_reverse": self._may_reverse, "places": self._courses.places}
-        return super().snapshot() | own | prefixed("history", self._history.snapshot())
+        return super().snapshot() | own
 
     def restore(self, snapshot: Arrays) -> None:
-        self._set_routes(np.arange(self.count), snapshot["episodes"])
+        self._set_routes(np.arange(self.count), snapshot["episodes"], snapshot["memory"]["route_start"])
         super().restore(snapshot)
 
     def _set_out(self, robots: np.ndarray, episodes: np.ndarray, readings: Readings) -> None:
-        self._set_routes(robots, episodes)
         memory = np.zeros(len(robots), MEMORY)
+        memory["route_start"] = as_points(episodes["start"])
+        self._set_routes(robots, episodes, memory["route_start"])
         memory["pose"] = readings.pose
         self._memory[robots] = memory
-        self._history.clear(robots)
         # The routes through a user's own world may be far longer than those of generated ones.
         steps_needed = self._courses.remaining(robots) / (self.helm.robot.top_speed * self.helm.period)
         is_in_own_world = self.scenario.has_own_world & (episodes["world"] == 0)
@@ -82,12 +98,21 @@ class PilotTask(SimulatedTask):
             self.settings.max_steps, TIME_FACTOR * steps_needed * is_in_own_world
         )
 
-    def _set_routes(self, robots: np.ndarray, episodes: np.ndarray) -> None:
-        starts = as_points(episodes["start"]).tolist()
+    def _set_routes(self, robots: np.ndarray, episodes: np.ndarray, starts: np.ndarray) -> None:
         goals = as_points(episodes["goal"]).tolist()
-        for robot, world, start, goal in zip(robots, episodes["world"], starts, goals, strict=True):
+        for robot, world, start, goal in zip(robots, episodes["world"], starts.tolist(), goals, strict=True):
             route = self.scenario.route(world, start, goal)
             self._courses.set_route(robot, route)
+
+    def _follow_routes(self, robots: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """Returns the metres beside them. A robot that has swerved far gets a new route, as it would in the driver."""
+        straying = self._courses.advance(robots, positions)
+        is_lost = straying > STRAYED * self._shape.reach
+        if is_lost.any():
+            lost = robots[is_lost]
+            self._memory["route_start"][lost] = positions[is_lost]
+            self._set_routes(lost, self.simulator.episodes[lost], positions[is_lost])
+        return straying * ~is_lost
 
     def _commands(self, robots: np.ndarray, actions: np.ndarray) -> np.ndarray:
         last = self._memory["command"][robots]
@@ -108,7 +133,7 @@ class PilotTask(SimulatedTask):
             margin[was_stopped] = self._margins(robots[was_stopped], before["pose"][was_stopped])
         positions = as_points(readings.pose)
         velocity = self.simulator.velocities(robots)
-        straying = self._courses.advance(robots, positions)
+        straying = self._follow_routes(robots, positions)
         remaining = self._courses.remaining(robots)
         to_go = remaining + STRAYING_WEIGHT * straying
         moved = before["moved"] + np.abs(velocity) @ [1 / (2 * self._shape.reach), 1] * self.helm.period
@@ -125,9 +150,10 @@ class PilotTask(SimulatedTask):
         to_robot = np.exp(-1j * readings.pose[:, 2])
         ahead = self._courses.look_ahead(robots, self.helm.lookaheads)
         route = (ahead - positions[:, None]) * to_robot[:, None]
+        movers = movers_seen_from(movers_near(self.simulator, robots, FOLLOWED_MOVERS), readings.pose)
         senses = PilotSenses(
             ranges=ranges,
-            intrusions=self._history.intrusions(robots, ranges, readings.pose),
+            movers=self._as_tracked(robots, movers),
             route=route,
             remaining=remaining,
             velocity=velocity,
@@ -145,7 +171,7 @@ class PilotTask(SimulatedTask):
             angles=RAY_ANGLES,
             margin=margin,
             stopped=was_stopped,
-            mover_distance=mover_distances(self.simulator, robots),
+            movers=movers,
             command=before["command"] / self.helm.limits,
             command_change=before["change"] / self.helm.most_change,
         )
@@ -156,6 +182,21 @@ class PilotTask(SimulatedTask):
             ranges[:, self._is_out_of_view] = self.simulator.standing_ranges(robots, self._is_out_of_view)
             ranges[np.ix_(is_blinkered, self._is_out_of_view)] = self.helm.horizon
         return ranges
+
+    def _as_tracked(self, robots: np.ndarray, movers: np.ndarray) -> np.ndarray:
+        """The movers that the lidar faces and reaches, with the errors of a driver's tracks."""
+        lidar = self.helm.robot.lidar
+        offsets = movers["center"] - np.complex64(complex(*lidar.position))
+        is_seen = (np.abs(offsets) < lidar.range_max) & (self.steps[robots, None] >= SURE_SIGHTINGS - 1)
+        if self._is_out_of_view.any():
+            is_seen &= lidar.faces(np.angle(offsets))
+        windows = self.simulator.episodes["noise_seed"][robots] + self.steps[robots] // ERROR_STEPS
+        errors = _errors()[windows % ERROR_WINDOWS]
+        tracked = movers.copy()
+        tracked["center"] = np.where(is_seen, movers["center"] + POSITION_ERROR * errors[:, 0], FAR)
+        tracked["velocity"] *= 1 + VELOCITY_ERROR * errors[:, 1]
+        tracked["radius"] *= is_seen
+        return tracked
 
     def _margins(self, robots: np.ndarray, poses_before: np.ndarray) -> np.ndarray:
         return swept_clearance(self.simulator, robots, poses_before, self._shape) - CONTACT_MARGIN
@@ -168,3 +209,10 @@ class PilotTask(SimulatedTask):
         for values, new_values in zip(readings, again, strict=True):
             values[is_stopped] = new_values
         return readings
+
+
+@functools.cache
+def _errors() -> np.ndarray:
+    """(windows, 2, movers) complex normal samples. A table keeps each episode's errors apart from the batch's."""
+    samples = np.random.default_rng(0).standard_normal((ERROR_WINDOWS, 2, 2 * FOLLOWED_MOVERS), np.float32)
+    return samples.view(np.complex64)

@@ -11,30 +11,28 @@ from drillyard.envs.task import StepResult
 from drillyard.nav.drive.pilot import Pilot
 from drillyard.nav.drive.status import SafetySettings
 from drillyard.nav.drive.steering import Steering
+from drillyard.nav.pilot.courses import Course
 from drillyard.nav.pilot.settings import PilotTraining
 from drillyard.nav.robot.frames import as_points
 from drillyard.nav.routes.atlas import Atlas
 from drillyard.nav.sim.choice import open_simulator
-from drillyard.nav.sim.protocol import Readings, WorldSimulator
-from drillyard.nav.sim.sweeps import swept_clearance
+from drillyard.nav.sim.fleet import Fleet
+from drillyard.nav.sim.protocol import Readings, WorldSimulator, movers_seen_from
+from drillyard.nav.sim.sweeps import movers_near, swept_clearance
 from drillyard.nav.task.task import GoalTask, Sensed
-from drillyard.nav.world.world import WorldSet
 from drillyard.policy.interface import Interface
 from drillyard.policy.terms import Actions, Observations, Term
 
 ROBOTS = 32  # at once; each pilot decides by itself, so more would save nothing
 FEWEST_BEAMS = 4  # for the simulator's own readings, which a pilot does not use
+NEAR_MOVERS = 4  # by the axle, among which is the nearest to the footprint
 COMMANDS = Interface(Observations(()), Actions((Term("speed", unit="m/s"), Term("turn_rate", unit="rad/s"))))
 
+NewPilot = Callable[[Atlas | None], Pilot]  # from the map that it is given, if any
 
-class Course(NamedTuple):
-    """The episodes of a trial, and what goes with them."""
 
-    worlds: WorldSet
-    episodes: np.ndarray
-    time_limits: np.ndarray  # s, for each episode
-    goal_radius: float
-    atlases: Sequence[Atlas] | None  # a map of each world, if the pilots are given one
+def steered_by(steering: Steering) -> NewPilot:
+    return lambda atlas: Pilot(steering, SafetySettings(), atlas)
 
 
 class Log(NamedTuple):
@@ -43,6 +41,8 @@ class Log(NamedTuple):
     poses: np.ndarray
     velocities: np.ndarray
     margins: np.ndarray  # m between the footprint and the world, up to the robot's reach
+    mover_gaps: np.ndarray  # m between the footprint and the nearest person or mover
+    approach_speeds: np.ndarray  # m/s of the robot's own motion towards that one
 
 
 class DrivenTask(GoalTask):
@@ -51,8 +51,9 @@ class DrivenTask(GoalTask):
     simulator: WorldSimulator
 
     def __init__(self, settings: PilotTraining, course: Course, sim: str) -> None:
+        count = course.fleet if course.fleet > 1 else min(ROBOTS, len(course.episodes))
         simulator = open_simulator(
-            sim, course.worlds, settings, min(ROBOTS, len(course.episodes)), FEWEST_BEAMS
+            sim, course.worlds, settings, count, FEWEST_BEAMS, together=course.fleet > 1
         )
         super().__init__(settings, simulator, lambda step: np.zeros(len(step.reached)), COMMANDS)
         self.goal_radius = course.goal_radius
@@ -66,6 +67,8 @@ class DrivenTask(GoalTask):
         margins = swept_clearance(
             self.simulator, robots, self._poses[robots], self.settings.robot_model.shape
         )
+        if isinstance(self.simulator, Fleet):
+            margins = np.minimum(margins, self.simulator.clearance_between(robots, self._poses[robots]))
         self._poses[robots] = readings.pose
         self.margins[robots] = margins
         to_goal = np.abs(as_points(self.goals[robots]) - as_points(readings.pose))
@@ -78,10 +81,10 @@ class DrivenTask(GoalTask):
 class Crew(Recorder):
     """A new pilot for each episode. It is the rollouts' controller, and keeps each episode's log."""
 
-    def __init__(self, task: DrivenTask, course: Course, new_steering: Callable[[], Steering]) -> None:
+    def __init__(self, task: DrivenTask, course: Course, new_pilot: NewPilot) -> None:
         self._task = task
         self._course = course
-        self._new_steering = new_steering
+        self._new_pilot = new_pilot
         self.pilots: dict[int, Pilot] = {}
         self._rngs: dict[int, np.random.Generator] = {}
         self._rows: list[list[np.ndarray]] = [[] for _ in course.episodes]
@@ -102,7 +105,7 @@ class Crew(Recorder):
         self._task.limits[robots] = np.ceil(course.time_limits[numbers] / self._task.settings.step_period)
         for robot, episode in zip(robots.tolist(), course.episodes[numbers], strict=True):
             atlas = course.atlases[episode["world"]] if course.atlases else None
-            self.pilots[robot] = Pilot(self._new_steering(), SafetySettings(), atlas)
+            self.pilots[robot] = self._new_pilot(atlas)
             self.pilots[robot].go_to(*episode["goal"])
             self._rngs[robot] = np.random.default_rng(episode["noise_seed"])
         self._record(robots, numbers)
@@ -112,24 +115,37 @@ class Crew(Recorder):
 
     def logs(self) -> list[Log]:
         tables = map(np.array, self._rows)
-        return [Log(table[:, :3], table[:, 3:5], table[:, 5]) for table in tables]
+        return [Log(table[:, :3], table[:, 3:5], *table[:, 5:].T) for table in tables]
 
     def _record(self, robots: np.ndarray, numbers: np.ndarray) -> None:
         simulator = self._task.simulator
+        poses = simulator.poses(robots)
+        velocities = simulator.velocities(robots)
+        movers = movers_seen_from(movers_near(simulator, robots, NEAR_MOVERS), poses)
+        gaps = self._task.settings.robot_model.shape.distance(movers["center"]) - movers["radius"]
+        bearings = np.angle(movers["center"][np.arange(len(robots)), gaps.argmin(axis=1)])
+        approach_speeds = velocities[:, 0] * np.cos(bearings)
         rows = np.column_stack(
-            [simulator.poses(robots), simulator.velocities(robots), self._task.margins[robots]]
+            [poses, velocities, self._task.margins[robots], gaps.min(axis=1), approach_speeds]
         )
         for number, row in zip(numbers.tolist(), rows, strict=True):
             self._rows[number].append(row)
 
 
 def run_trial(
-    new_steering: Callable[[], Steering],
+    new_pilot: NewPilot,
     settings: PilotTraining,
     course: Course,
     sim: str = "embedded",
     recorders: Sequence[Recorder] = (),
 ) -> tuple[Rollouts, list[Log]]:
+    size = course.fleet if course.fleet > 1 else len(course.episodes)
+    rounds = []
+    logs = []
     with contextlib.closing(DrivenTask(settings, course, sim)) as task:
-        crew = Crew(task, course, new_steering)
-        return play(crew, task, course.episodes, [crew, *recorders]), crew.logs()
+        for first in range(0, len(course.episodes), size):
+            part = course.part(slice(first, first + size))
+            crew = Crew(task, part, new_pilot)
+            rounds.append(play(crew, task, part.episodes, [crew, *recorders]))
+            logs += crew.logs()
+    return Rollouts(*map(np.concatenate, zip(*rounds, strict=True))), logs

@@ -23,6 +23,11 @@ class Footprint:
         self.rear = float(corners.real.min() - rounding)
         self.center = complex(_middle(corners.real), _middle(corners.imag))
 
+    @property
+    def parts(self) -> tuple[np.ndarray, float, float]:
+        """The corners, the rounding and the reach, for compiled code."""
+        return self.corners, self.rounding, self.reach
+
     def outline(self, count: int = 32) -> np.ndarray:
         """Its corners, or for a disc that many points on its rim."""
         if not self.rounding:

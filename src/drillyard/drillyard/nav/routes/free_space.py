@@ -46,7 +46,7 @@ class FreeSpace:
 
     def connects(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Whether the robot can get from each point to the other."""
-        return self._region(points) == self._region(others)
+        return self.region(points) == self.region(others)
 
     @cached_property
     def _regions(self) -> np.ndarray:
@@ -54,7 +54,8 @@ class FreeSpace:
         labels, _ = ndimage.label(self.is_free)
         return ndimage.grey_dilation(labels, size=3)
 
-    def _region(self, points: np.ndarray) -> np.ndarray:
+    def region(self, points: np.ndarray) -> np.ndarray:
+        """For each point, the number of the connected part that it lies in; 0 for none."""
         x, y = self.cells(points).T
         return self._regions[x, y]
 

@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw
 from drillyard.nav.robot.frames import as_pairs
 from drillyard.nav.robot.model import Robot
 from drillyard.nav.settings import SceneSettings
+from drillyard.nav.sim.figures import leg_centers
 from drillyard.nav.sim.protocol import Glimpse
 from drillyard.nav.world.shapes import box_corners
 from drillyard.nav.world.world import World
@@ -13,6 +14,8 @@ from drillyard.nav.world.world import World
 FLOOR = "#f7f7f4"
 WALL = "#4a4f57"
 MOVER = "#e8a33d"
+PERSON = "#c9b3e0"
+LEG = "#6b4796"
 ROBOT = "#1f6fb2"
 SCAN = "#d94f70"
 GOAL = "#2a9d6f"
@@ -55,6 +58,7 @@ class Canvas:
     def picture(self, glimpse: Glimpse) -> np.ndarray:
         """An RGB image of one robot with its goal and scan."""
         image = self.begin(glimpse.clock)
+        self.people(glimpse.people)
         self.goal(glimpse.episode["goal"])
         for point in scan_points(glimpse):
             self.circle(point, RETURN_RADIUS, SCAN)
@@ -69,6 +73,13 @@ class Canvas:
         for center, mover in zip(centers, self._world.movers, strict=True):
             self.circle(center, mover.radius, MOVER)
         return image
+
+    def people(self, figures: np.ndarray) -> None:
+        """Each `crowd.FIGURE` as a body with its legs on top."""
+        for figure in figures[figures["radius"] > 0]:
+            self.circle(as_pairs(figure["position"]), figure["radius"], PERSON)
+            for leg in legs_of(figure):
+                self.circle(leg, figure["leg_radius"], LEG)
 
     def circle(self, center: np.ndarray, radius: float, fill: str | None, outline: str | None = None) -> None:
         x, y = self._pixels(center)
@@ -101,6 +112,11 @@ def robot_lines(robot: Robot, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     points = np.r_[outline, outline[0], robot.shape.center, outline.real.max() + 1j * robot.shape.center.imag]
     pairs = as_pairs(complex(x, y) + points * np.exp(1j * yaw))
     return pairs[:-2], pairs[-2:]
+
+
+def legs_of(figure: np.record) -> np.ndarray:
+    """The (2, 2) middles of a person's legs; none if they do not show."""
+    return as_pairs(np.array(leg_centers(figure) if figure["leg_radius"] else (), complex))
 
 
 def scan_points(glimpse: Glimpse) -> np.ndarray:

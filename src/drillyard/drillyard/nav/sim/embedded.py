@@ -13,8 +13,10 @@ from drillyard.nav.robot.drive import Drive, limit_command
 from drillyard.nav.robot.frames import compose
 from drillyard.nav.robot.lidar import Lidar, RawScan
 from drillyard.nav.robot.model import Robot
+from drillyard.nav.sim.crowd import Crowd, bodies
+from drillyard.nav.sim.figures import HIP_HEIGHT, cast_at_people
 from drillyard.nav.sim.protocol import EPISODE, Glimpse, Readings
-from drillyard.nav.world.rays import VIEWPOINT, beam_directions
+from drillyard.nav.world.rays import VIEWPOINT, beam_directions, one_viewpoint
 from drillyard.nav.world.world import WorldSet
 
 NOISE_WINDOWS = 2**16
@@ -27,27 +29,43 @@ MOTION = np.dtype(
 class EmbeddedSimulator:
     """Each of its `count` robots has `beams` beams all round, or beams at those angles.
 
-    `episodes` and `motion` are all of its state.
+    `episodes`, `motion` and the crowd's figures are all of its state.
     """
 
     def __init__(self, worlds: WorldSet, robot: Robot, beams: int | np.ndarray, count: int) -> None:
-        self.worlds = worlds
         self.count = count
+        self.scenes = np.arange(count)
+        self._robot = robot
+        self.worlds = worlds
         self.episodes = np.zeros(count, EPISODE)
         self.motion = np.zeros(count, MOTION)
         self._lidar = robot.lidar
         self._beams = beam_directions(beam_angles(beams) if isinstance(beams, int) else beams)
         self._drive = tuple(robot.drive)  # Numba takes a plain tuple far quicker than a named one
 
+    @property
+    def worlds(self) -> WorldSet:
+        return self._worlds
+
+    @worlds.setter
+    def worlds(self, worlds: WorldSet) -> None:
+        if worlds is not vars(self).get("_worlds"):
+            self._worlds = worlds
+            self.crowd = Crowd(worlds, self.count, self._robot.shape.reach)
+
     def place(self, robots: np.ndarray, episodes: np.ndarray) -> Readings:
         motion = np.zeros(len(robots), MOTION)
         motion["pose"] = episodes["start"]
         self.episodes[robots] = episodes
         self.motion[robots] = motion
+        if not self.crowd.is_empty:
+            self.crowd.place(self.scenes[robots], episodes["world"].copy(), episodes["clock"].copy())
         return self.sense(robots)
 
     def advance(self, robots: np.ndarray, commands: np.ndarray) -> Readings:
         _drive(self.motion, self.episodes, robots, commands, self._drive)
+        if not self.crowd.is_empty:
+            self._walk_on(robots)
         return self.sense(robots)
 
     def stop_at(self, robots: np.ndarray, poses: np.ndarray) -> Readings:
@@ -60,19 +78,14 @@ class EmbeddedSimulator:
     def sense(self, robots: np.ndarray) -> Readings:
         """The readings of these robots now. Asking twice gives the same noise."""
         lidar = self._lidar
-        poses = np.empty((len(robots), 3))
-        viewpoints = np.empty(len(robots), VIEWPOINT)
-        _locate(self.motion, self.episodes, robots, lidar.position, poses, viewpoints)
-        ranges, clearance = self.worlds.cast(viewpoints, self._beams, lidar.range_max)
+        poses, viewpoints = self._locate(robots)
+        ranges, clearance = self._cast(robots, viewpoints, self._beams, lidar.range_max)
         _add_noise(self.motion, self.episodes, robots, _noise_table(ranges.shape[1]), lidar.range, ranges)
         return Readings(poses, ranges, clearance)
 
     def standing_ranges(self, robots: np.ndarray, beams: np.ndarray) -> np.ndarray:
         """For some of the beams, by a mask: exact ranges to what stands still."""
-        viewpoints = np.empty(len(robots), VIEWPOINT)
-        _locate(
-            self.motion, self.episodes, robots, self._lidar.position, np.empty((len(robots), 3)), viewpoints
-        )
+        _, viewpoints = self._locate(robots)
         reach = self._lidar.range_max
         ranges, _ = self.worlds.without_movers.cast(
             viewpoints, np.ascontiguousarray(self._beams[:, beams]), reach
@@ -91,13 +104,13 @@ class EmbeddedSimulator:
 
     def raw_scan(self, robot: int, rng: np.random.Generator, lidar: Lidar) -> RawScan:
         episode = self.episodes[robot]
-        motion = self.motion[robot]
-        viewpoint = compose(motion["pose"], lidar.mount)
-        (clock,) = self.clocks(np.array([robot]))
+        robots = np.array([robot])
+        (clock,) = self.clocks(robots)
+        viewpoints = one_viewpoint(compose(self.motion["pose"][robot], lidar.mount), clock, episode["world"])
 
         def cast(angles: np.ndarray) -> np.ndarray:
-            ranges, _ = self.worlds.cast_from(viewpoint, angles, lidar.range_max, clock, episode["world"])
-            return ranges
+            ranges, _ = self._cast(robots, viewpoints, beam_directions(angles), lidar.range_max)
+            return ranges[0]
 
         return lidar.scan(cast, episode["lidar_noise"], rng)
 
@@ -107,10 +120,34 @@ class EmbeddedSimulator:
         (clock,) = self.clocks(np.array([robot]))
         (ranges,) = readings.ranges
         returns = complex(*self._lidar.position) + ranges * (self._beams[0] + 1j * self._beams[1])
-        return Glimpse(episode, clock, readings.pose[0], returns[ranges < self._lidar.range_max])
+        people = self.crowd.people(self.scenes[robot])
+        return Glimpse(episode, clock, readings.pose[0], returns[ranges < self._lidar.range_max], people)
 
     def close(self) -> None:
         pass
+
+    def _locate(self, robots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Their poses, and their lidars' viewpoints."""
+        poses = np.empty((len(robots), 3))
+        viewpoints = np.empty(len(robots), VIEWPOINT)
+        _locate(self.motion, self.episodes, robots, self._lidar.position, poses, viewpoints)
+        return poses, viewpoints
+
+    def _walk_on(self, robots: np.ndarray) -> None:
+        worlds = self.episodes["world"][robots]
+        periods = self.episodes["period"][robots]
+        each_alone = bodies(self.poses(robots), self.motion["speed"][robots])[:, None]
+        self.crowd.walk_on(robots, worlds, self.clocks(robots), periods, each_alone)
+
+    def _cast(
+        self, robots: np.ndarray, viewpoints: np.ndarray, beams: np.ndarray, reach: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        ranges, clearance = self.worlds.cast(viewpoints, beams, reach)
+        if not self.crowd.is_empty:
+            sees_legs = self._lidar.height < HIP_HEIGHT
+            scenes = self.scenes[robots]
+            cast_at_people(self.crowd.figures, scenes, viewpoints, beams, reach, sees_legs, ranges, clearance)
+        return ranges, clearance
 
 
 _limit_command: Callable = fast_inline(limit_command)

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from drillyard.nav.robot.frames import as_points
 from drillyard.nav.robot.lidar import Lidar, RawScan
 
 if TYPE_CHECKING:
+    from drillyard.nav.sim.crowd import Crowd
     from drillyard.nav.world.world import WorldSet
 
 EPISODE = np.dtype(
@@ -28,6 +30,25 @@ EPISODE = np.dtype(
         ),  # rad/s²; 0 is the manual's robot, which has no lag and turns at once
     ]
 )
+# A person, a robot or anything else that moves, as a disc. One with a radius of 0 fills a place in an array.
+MOVER = np.dtype(
+    [
+        ("center", np.complex64),
+        ("velocity", np.complex64),
+        ("radius", np.float32),
+        ("usual_speed", np.float32),  # its highest, fading; one that is slower may be about to turn
+    ]
+)
+SPEED_MEMORY = 2.5  # s, in which the usual speed fades
+
+
+def movers_seen_from(movers: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """(n, k) of MOVER, each row in the frame of one of (n, 3) poses. The velocities stay those over the ground."""
+    to_robot = np.exp(-1j * poses[:, 2:])
+    seen = movers.copy()
+    seen["center"] = (movers["center"] - as_points(poses)[:, None]) * to_robot
+    seen["velocity"] *= to_robot
+    return seen
 
 
 class Glimpse(NamedTuple):
@@ -37,6 +58,7 @@ class Glimpse(NamedTuple):
     clock: float  # the movers' time
     pose: np.ndarray
     returns: np.ndarray  # of its lidar, as complex numbers in the robot's frame
+    people: np.ndarray  # of `crowd.FIGURE`
 
 
 class Readings(NamedTuple):
@@ -48,7 +70,7 @@ class Readings(NamedTuple):
 
 
 class Simulator(Protocol):
-    """Holds `count` robots that never meet each other."""
+    """Holds `count` robots, which never meet each other unless they are a `Fleet`."""
 
     count: int
 
@@ -67,6 +89,8 @@ class WorldSimulator(Simulator, Protocol):
 
     worlds: "WorldSet"
     episodes: np.ndarray  # each robot's, as EPISODE
+    crowd: "Crowd"
+    scenes: np.ndarray  # each robot's, in the crowd
 
     def poses(self, robots: np.ndarray) -> np.ndarray:
         """Where these robots are: (n, 3)."""

@@ -4,7 +4,6 @@ Observations and actions are shares of the robot's own size and limits, so one r
 Points are complex numbers.
 """
 
-import functools
 import itertools
 from typing import NamedTuple
 
@@ -12,20 +11,19 @@ import numpy as np
 
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.model import Robot
-from drillyard.nav.task.scan_history import ScanHistory
+from drillyard.nav.task.threats import Threats
 from drillyard.policy.interface import Interface
 from drillyard.policy.terms import Actions, Observations, Term
 from drillyard.settings import as_dict
 
 RAYS = 128
 SECTORS = 64  # each has the nearer of its two rays
-MOTION_SECTORS = 32
 RAY_ANGLES = (np.arange(RAYS) + 0.5) * 2 * np.pi / RAYS
+THREAT_SCALE = 2.0  # so that a touch reads about 1
 LEAST_SIZE_SECONDS = 0.15  # a small, fast robot must look as far ahead as a larger one
 # In units of the robot's size.
 HORIZON = 10.0
 HALF_NEARNESS = 0.5  # the gap at which a sector reads 0.5
-FULL_INTRUSION = 0.6
 LOOKAHEADS = np.array([0.6, 1.5, 3.0, 6.0])
 DOCKING_DISTANCE = 0.35
 
@@ -44,7 +42,7 @@ class PilotSenses(NamedTuple):
     """What n robots know."""
 
     ranges: np.ndarray  # (n, RAYS) m from the footprint's centre
-    intrusions: np.ndarray  # (n, RAYS) m; see `ScanHistory`
+    movers: np.ndarray  # (n, k) of `protocol.MOVER`, in the robot's frame
     route: np.ndarray  # (n, lookaheads) points on the route, in the robot's frame
     remaining: np.ndarray  # (n,) m of the route
     velocity: np.ndarray  # (n, 2) speed and turn rate
@@ -66,10 +64,8 @@ class Helm:
         self.most_change = self.period * robot.accelerations
         self._turn_response = min(self.most_change[1] / robot.top_turn_rate, MAX_TURN_RESPONSE)
         self._extents = shape.extents(shape.center, RAYS, RAY_ANGLES[0]).astype(np.float32)
+        self._threats = Threats(robot)
         self.interface = Interface(self._observations(), _actions(is_discrete), self.period, as_dict(robot))
-
-    def new_history(self, count: int) -> ScanHistory:
-        return ScanHistory(count, RAY_ANGLES, self.robot.shape.center, self.horizon)
 
     def wishes(self, actions: np.ndarray, last: np.ndarray) -> np.ndarray:
         """The (n, 2) speeds and turn rates that n actions ask for, after the `last` commands.
@@ -102,7 +98,7 @@ class Helm:
         return Observations(
             (
                 Term("nearness", SECTORS, low=0.0, high=1.0, measure=self._nearness),
-                Term("approach", MOTION_SECTORS, low=0.0, high=1.0, measure=self._approach),
+                Term("threats", Threats.size, low=0.0, high=THREAT_SCALE, measure=self._threats_of),
                 Term("route", 2 * len(LOOKAHEADS), low=-1.0, high=1.0, measure=self._route),
                 Term("remaining", low=0.0, high=1.0, measure=self._remaining),
                 Term("velocity", labels=motion, low=-2.0, high=2.0, measure=self._velocity),
@@ -118,12 +114,8 @@ class Helm:
         half = np.float32(HALF_NEARNESS * self.size)
         return half / (nearest + half)
 
-    def _approach(self, senses: PilotSenses) -> np.ndarray:
-        """Up to 1 where something has come quickly into free space, and falling with its range."""
-        depths = np.minimum(senses.intrusions * np.float32(1 / (FULL_INTRUSION * self.size)), 1)
-        by_ray = depths * np.maximum(1 - senses.ranges * np.float32(1 / self.horizon), 0)
-        rays_in_sector = RAYS // MOTION_SECTORS
-        return functools.reduce(np.maximum, (by_ray[:, ray::rays_in_sector] for ray in range(rays_in_sector)))
+    def _threats_of(self, senses: PilotSenses) -> np.ndarray:
+        return THREAT_SCALE * self._threats(senses.movers, senses.velocity[:, 0])
 
     def _route(self, senses: PilotSenses) -> tuple[np.ndarray, np.ndarray]:
         """Each point's x and then each y, as shares of how far along the route it is."""

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from drillyard.core.errors import InputError
-from drillyard.nav.robot.frames import compose
+from drillyard.nav.robot.frames import as_points, compose
 from drillyard.nav.robot.model import Robot
 from drillyard.nav.routes.free_space import FreeSpace
 from drillyard.nav.sim.protocol import EPISODE
@@ -13,8 +13,11 @@ from drillyard.nav.world.world import World
 
 START_MARGIN = 0.15  # m; a robot that cannot stop needs this much room to turn away
 MOVER_DISTANCE = 0.6  # m
+PERSON_DISTANCE = 1.2  # m
 CLOCK_SPAN = 100_000.0  # s; so many laps that movers on different tracks get independent phases
 ATTEMPTS = 200
+FLEET_SPACING = 3.0  # reaches between two robots' starts, and between their goals
+FLEET_DRAWS = 30  # for each robot
 LEAST_CANDIDATES = 256  # in an attempt, so that rare goals are still found when few episodes are left
 
 
@@ -52,7 +55,7 @@ class Placement:
             tried = np.resize(pending, max(len(pending), LEAST_CANDIDATES))
             starts = self._draw_starts(rng, starts_anywhere[tried])
             goals = self._draw_goals(rng, len(tried)) if pool is None else rng.choice(pool, len(tried))
-            clocks = rng.uniform(0, CLOCK_SPAN, len(tried))
+            clocks = self._draw_clocks(rng, len(tried))
             has_goal = self._is_goal_for(goals, starts[:, :2])
             is_calm = self.is_calm(starts[:, :2], clocks)
             is_good = has_goal & is_calm
@@ -65,18 +68,57 @@ class Placement:
                 return episodes
         name = self.world.name
         if is_calm.mean() < has_goal.mean():
-            raise InputError(f"{name}: no free start: a mover is always within {MOVER_DISTANCE} m of it")
+            nuisance = f"a mover is always within {MOVER_DISTANCE}"
+            if self.world.has_people:
+                nuisance = f"somebody is always within {PERSON_DISTANCE}"
+            raise InputError(f"{name}: no free start: {nuisance} m of it")
         raise InputError(
             f"{name}: no goal is free, reachable and at least {self.world.goals.min_distance} m from the start"
         )
 
+    def draw_together(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Episodes for robots that share the world: they have one clock, and their starts and goals are apart."""
+        drawn = self.draw(rng, FLEET_DRAWS * count, random_starts=1.0)
+        drawn["clock"] = drawn["clock"][0]
+        drawn = drawn[self.is_calm(drawn["start"][:, :2], drawn["clock"])]
+        ends = np.array([as_points(drawn["start"]), as_points(drawn["goal"])])
+        is_open = np.ones(len(drawn), bool)
+        chosen: list[int] = []
+        while is_open.any() and len(chosen) < count:
+            chosen.append(int(is_open.argmax()))
+            is_open &= (
+                np.abs(ends - ends[:, chosen[-1:]]).min(axis=0) >= FLEET_SPACING * self._robot.shape.reach
+            )
+        if len(chosen) < count:
+            raise InputError(
+                f"fleet: {self.world.name} has starts and goals for about {len(chosen)} robots, not {count}"
+            )
+        return drawn[chosen]
+
+    def calmest_clock(self, rng: np.random.Generator, starts: np.ndarray) -> float:
+        """Of many times, the one at which the fewest of (n, 2) starts have anybody near."""
+        clocks = self._draw_clocks(rng, ATTEMPTS)
+        return max(clocks, key=lambda clock: self.is_calm(starts, np.full(len(starts), clock)).sum())
+
     def is_calm(self, starts: np.ndarray, clocks: np.ndarray) -> np.ndarray:
-        """Whether no mover is near each of (n, 2) starts at its time."""
-        touching = np.array([mover.radius for mover in self.world.movers]) + max(
-            self.space.radius, self._goal_room
+        """Whether no mover or person is near each of (n, 2) starts at its time."""
+        world = self.world
+        room = max(self.space.radius, self._goal_room) + START_MARGIN
+        needed = np.maximum(MOVER_DISTANCE, np.array([mover.radius for mover in world.movers]) + room)
+        is_calm = (np.linalg.norm(world.mover_centers(clocks) - starts[:, None], axis=2) >= needed).all(
+            axis=1
         )
-        distances = np.linalg.norm(self.world.mover_centers(clocks) - starts[:, None], axis=2)
-        return (distances >= np.maximum(MOVER_DISTANCE, touching + START_MARGIN)).all(axis=1)
+        if world.has_people:
+            needed = np.maximum(PERSON_DISTANCE, world.walks.walkers["radius"] + room)
+            is_calm &= (np.abs(world.walks.positions(clocks) - as_points(starts)[:, None]) >= needed).all(
+                axis=1
+            )
+        return is_calm
+
+    def _draw_clocks(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        if self.world.openings is None:
+            return rng.uniform(0, CLOCK_SPAN, count)
+        return rng.choice(self.world.openings, count)
 
     @cached_property
     def _start_points(self) -> np.ndarray:

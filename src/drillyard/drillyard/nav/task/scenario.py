@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,8 +9,8 @@ import numpy as np
 from drillyard.envs.episodes import Draw, Purpose
 from drillyard.nav.settings import RANDOM_WORLD, NavSettings
 from drillyard.nav.sim.protocol import EPISODE
+from drillyard.nav.task.inputs import named_world, peopled
 from drillyard.nav.task.placement import Placement
-from drillyard.nav.world.files import read_world, stage_file
 from drillyard.nav.world.random_rooms import random_room
 from drillyard.nav.world.world import World, WorldSet
 
@@ -98,7 +97,8 @@ class RandomScenario(Scenario):
         rng = np.random.default_rng([seed, purpose, WORLDS_STREAM])
         count = ROOMS[purpose]
         halls = round(settings.halls * count) if purpose is Purpose.TRAINING else 0
-        super().__init__(settings, [random_room(rng, is_hall=index < halls) for index in range(count)])
+        rooms = [random_room(rng, is_hall=index < halls) for index in range(count)]
+        super().__init__(settings, [peopled(room, settings, rng, is_generated=True) for room in rooms])
         self._made_for = (seed, purpose)
 
     def for_seed(self, seed: int, purpose: Purpose) -> Scenario:
@@ -131,8 +131,7 @@ def load_scenario(settings: NavSettings) -> Scenario:
     """The stage, world file, map or random rooms that the settings name."""
     if settings.world == RANDOM_WORLD:
         return RandomScenario(settings, 0, Purpose.EVALUATION)
-    path = Path(settings.world).expanduser() if settings.world else stage_file(settings.stage)
-    scenario = Scenario(settings, [read_world(path)])
+    scenario = Scenario(settings, [peopled(named_world(settings), settings, np.random.default_rng(0))])
     # A world with no episodes is refused now, not in mid-run.
     scenario.placements[0].draw(np.random.default_rng(0), 1)
     return scenario

@@ -41,7 +41,7 @@ class SimulatedTask(GoalTask):
             "limits": self.limits,
             "episodes": self.simulator.episodes,
             "motion": self.simulator.motion,
-        }
+        } | ({} if self.simulator.crowd.is_empty else {"people": self.simulator.crowd.figures})
 
     def restore(self, snapshot: Arrays) -> None:
         for name, array in self.snapshot().items():

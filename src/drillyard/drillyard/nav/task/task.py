@@ -31,7 +31,7 @@ class Sensed(NamedTuple):
     angles: np.ndarray
     margin: np.ndarray
     stopped: np.ndarray | None = None
-    mover_distance: np.ndarray | None = None
+    movers: np.ndarray | None = None
     command: np.ndarray | None = None
     command_change: np.ndarray | None = None
 
@@ -84,7 +84,7 @@ class GoalTask(Task):
             collided=outcomes == COLLISION,
             timed_out=outcomes == TIME_LIMIT,
             stopped=sensed.stopped,
-            mover_distance=sensed.mover_distance,
+            movers=sensed.movers,
             command=sensed.command,
             command_change=sensed.command_change,
         )

@@ -66,22 +66,8 @@ def swept_clearance(
     return clearances
 
 
-@fast_kernel
-def mover_distances(shapes: Shapes, sweeps: np.ndarray) -> np.ndarray:
-    """From where each step ends to the surface of the nearest mover."""
-    distances = np.full(len(sweeps), FAR)
-    for i in range(len(sweeps)):
-        sweep = sweeps[i]
-        for index in range(shapes.first_disc[sweep.world], shapes.first_disc[sweep.world + 1]):
-            disc = shapes.discs[index]
-            if disc.speed > 0:
-                offset = _disc_center(shapes, index, sweep.clock) - complex(sweep.after[0], sweep.after[1])
-                distances[i] = min(distances[i], _length(offset) - disc.radius)
-    return distances
-
-
 @fast_inline
-def _disc_center(shapes: Shapes, index: int, clock: float) -> complex:
+def disc_center(shapes: Shapes, index: int, clock: float) -> complex:
     last = shapes.first_point[index + 1] - 1
     x, y = track_position(shapes.tracks, shapes.first_point[index], last, shapes.discs[index].speed * clock)
     return complex(x, y)
@@ -96,7 +82,7 @@ def _share_of_chord(share: float, turn: float) -> complex:
 
 
 @fast_inline
-def _length(vector: complex) -> float:
+def length(vector: complex) -> float:
     return math.sqrt(vector.real * vector.real + vector.imag * vector.imag)
 
 
@@ -114,9 +100,9 @@ def _from_shapes(
             nearest = min(nearest, _polygon_to_box(polygon, center, to_box, half))
     for index in range(shapes.first_disc[sweep.world], shapes.first_disc[sweep.world + 1]):
         radius = shapes.discs[index].radius
-        center = _disc_center(shapes, index, sweep.clock)
-        if _length(center - position) < nearest + reach + radius:
-            nearest = min(nearest, _point_to_polygon(center, polygon) - radius)
+        center = disc_center(shapes, index, sweep.clock)
+        if length(center - position) < nearest + reach + radius:
+            nearest = min(nearest, point_to_polygon(center, polygon) - radius)
     return nearest
 
 
@@ -151,20 +137,20 @@ def _from_cells(
 @fast_inline
 def _point_to_box(point: complex, half: complex) -> float:
     """The box lies round the origin, and `half` is its corner."""
-    return _length(complex(max(abs(point.real) - half.real, 0.0), max(abs(point.imag) - half.imag, 0.0)))
+    return length(complex(max(abs(point.real) - half.real, 0.0), max(abs(point.imag) - half.imag, 0.0)))
 
 
 @fast_inline
 def _point_to_segment(point: complex, start: complex, end: complex) -> float:
     edge = end - start
     share = ((point - start) * edge.conjugate()).real / max(edge.real**2 + edge.imag**2, 1e-24)
-    return _length(point - start - min(max(share, 0.0), 1.0) * edge)
+    return length(point - start - min(max(share, 0.0), 1.0) * edge)
 
 
 @fast_kernel
-def _point_to_polygon(point: complex, polygon: np.ndarray) -> float:
+def point_to_polygon(point: complex, polygon: np.ndarray) -> float:
     """0 inside it."""
-    nearest = _length(point - polygon[0])
+    nearest = length(point - polygon[0])
     is_inside = False
     start = polygon[-1]
     for end in polygon:
@@ -188,7 +174,7 @@ def _polygon_to_box(polygon: np.ndarray, center: complex, to_box: complex, half:
         nearest = min(nearest, _point_to_box(end, half))
         start = end
     for corner in (half, -half, half.conjugate(), -half.conjugate()):
-        nearest = min(nearest, _point_to_polygon(center + corner * to_box.conjugate(), polygon))
+        nearest = min(nearest, point_to_polygon(center + corner * to_box.conjugate(), polygon))
     return nearest
 
 

@@ -22,6 +22,12 @@ VIEWPOINT = np.dtype(
 )
 
 
+def one_viewpoint(lidar: np.ndarray, clock: float, world: int) -> np.ndarray:
+    """(1,), from a lidar's x, y and yaw."""
+    x, y, yaw = lidar
+    return np.array([(x, y, math.cos(yaw), math.sin(yaw), clock, world)], VIEWPOINT)
+
+
 def beam_directions(angles: np.ndarray) -> np.ndarray:
     """The (2, beams) cosines and sines that the kernels take."""
     return np.array([np.cos(angles), np.sin(angles)], float32)
@@ -101,20 +107,28 @@ def cast(
             nearest = min(nearest, gap)
             if gap > reach:
                 continue
-            ahead = float32(cos * dx + sin * dy)
-            left = float32(cos * dy - sin * dx)
-            radius_squared = float32(radius * radius)
-            # A ray meets a circle at two ranges, whose product is the squared tangent. So 1 / near = far / that.
-            per_tangent = float32(1) / float32(max(dx * dx + dy * dy - radius * radius, TINY))
-            for k in range(count):
-                across = ahead * beam_y[k] - left * beam_x[k]
-                half_chord_squared = radius_squared - across * across
-                far = ahead * beam_x[k] + left * beam_y[k] + np.sqrt(max(half_chord_squared, float32(0)))
-                inverse[k] = max(inverse[k], far * per_tangent if half_chord_squared >= 0 else float32(0))
+            meet_disc(complex(cos * dx + sin * dy, cos * dy - sin * dx), radius, beam_x, beam_y, inverse)
 
         for k in range(count):
             ranges[i, k] = float32(1) / inverse[k]
         clearance[i] = nearest
+
+
+@fast_inline
+def meet_disc(
+    center: complex, radius: float, beam_x: np.ndarray, beam_y: np.ndarray, inverse: np.ndarray
+) -> None:
+    """Raise each beam's inverse range to that of a disc, whose centre is in the lidar's frame."""
+    ahead = float32(center.real)
+    left = float32(center.imag)
+    radius_squared = float32(radius * radius)
+    # A ray meets a circle at two ranges, whose product is the squared tangent. So 1 / near = far / that.
+    per_tangent = float32(1) / float32(max(center.real**2 + center.imag**2 - radius * radius, TINY))
+    for k in range(len(inverse)):
+        across = ahead * beam_y[k] - left * beam_x[k]
+        half_chord_squared = radius_squared - across * across
+        far = ahead * beam_x[k] + left * beam_y[k] + np.sqrt(max(half_chord_squared, float32(0)))
+        inverse[k] = max(inverse[k], far * per_tangent if half_chord_squared >= 0 else float32(0))
 
 
 @fast_inline

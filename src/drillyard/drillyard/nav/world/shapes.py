@@ -66,7 +66,14 @@ def make_shapes(boxes: Sequence[tuple] | np.ndarray = (), discs: Sequence[Disc] 
 
 def make_posts(centers: np.ndarray, radius: float) -> Shapes:
     """Posts of one size at (n, 2) places."""
-    return make_shapes(discs=[Disc(radius, 0.0, center[None]) for center in centers])
+    count = len(centers)
+    discs = np.zeros(count, DISC)
+    discs["radius"] = radius
+    tracks = np.zeros(count, TRACK_POINT)
+    tracks["x"], tracks["y"] = centers.T
+    return Shapes(
+        np.zeros(0, BOX), discs, tracks, np.arange(count + 1), np.array([0, 0]), np.array([0, count])
+    )
 
 
 def join(worlds: Sequence[Shapes]) -> Shapes:

@@ -10,7 +10,9 @@ from drillyard.nav.robot.footprint import Footprint
 from drillyard.nav.world import contacts, rays
 from drillyard.nav.world.grid import Grid
 from drillyard.nav.world.shapes import Disc, Shapes, box_corners, disc_centers, join, make_shapes
+from drillyard.nav.world.walks import Walks, join_walks
 
+MAX_PEOPLE = 1000
 NO_BEAMS = rays.beam_directions(np.empty(0))
 
 
@@ -24,6 +26,16 @@ class GoalRule:
     min_distance: float = 0.5  # m from the start
 
 
+@dataclasses.dataclass(frozen=True)
+class Strollers:
+    """People whose walks are yet to be made."""
+
+    count: int = 0
+    give_way: float = 0.5  # the share of them who do, to robots
+    speeds: tuple[float, float] = (0.7, 1.4)  # m/s
+    radius: float = 0.25  # m
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class World:
     """It may mark places for starts and goals. Whether a robot fits there is no concern of its own."""
@@ -33,6 +45,13 @@ class World:
     grid: Grid | None = None
     start: np.ndarray | None = None  # x, y, yaw; None is anywhere
     goals: GoalRule = dataclasses.field(default_factory=GoalRule)
+    strollers: Strollers = Strollers()
+    walks: Walks = dataclasses.field(default_factory=Walks)
+    openings: np.ndarray | None = None  # the times at which an episode may begin, if not any
+
+    @property
+    def has_people(self) -> bool:
+        return bool(len(self.walks.walkers))
 
     @cached_property
     def posts(self) -> list[Disc]:
@@ -88,7 +107,8 @@ class WorldSet(Sequence[World]):
     def __init__(self, worlds: Sequence[World]) -> None:
         assert not any(world.grid for world in worlds[1:]), "only the first world may have a map"
         self._worlds = worlds
-        self._shapes = join([world.shapes for world in worlds])
+        self.shapes = join([world.shapes for world in worlds])
+        self.walks = join_walks([world.walks for world in worlds])
         self._grid = worlds[0].grid
 
     def __len__(self) -> int:
@@ -99,16 +119,18 @@ class WorldSet(Sequence[World]):
 
     @cached_property
     def without_movers(self) -> "WorldSet":
-        return WorldSet([dataclasses.replace(world, shapes=world.fixed_shapes) for world in self._worlds])
+        return WorldSet(
+            [dataclasses.replace(world, shapes=world.fixed_shapes, walks=Walks()) for world in self._worlds]
+        )
 
     def cast(self, viewpoints: np.ndarray, beams: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
         """Ranges (n, beams) that are exact up to `reach` metres, and the distance (n,) to the nearest surface."""
         if not self._grid or len(self) == 1:
-            return _cast(self._shapes, self._grid, viewpoints, beams, reach)
-        ranges, clearance = _cast(self._shapes, None, viewpoints, beams, reach)
+            return _cast(self.shapes, self._grid, viewpoints, beams, reach)
+        ranges, clearance = _cast(self.shapes, None, viewpoints, beams, reach)
         is_on_map = viewpoints["world"] == 0
         ranges[is_on_map], clearance[is_on_map] = _cast(
-            self._shapes, self._grid, viewpoints[is_on_map], beams, reach
+            self.shapes, self._grid, viewpoints[is_on_map], beams, reach
         )
         return ranges, clearance
 
@@ -119,19 +141,15 @@ class WorldSet(Sequence[World]):
         """
         blocked = self._grid.blocked if self._grid else contacts.NO_CELLS
         frame = self._grid.frame if self._grid else contacts.NO_FRAME
-        outline = (footprint.corners, footprint.rounding, footprint.reach)
-        return contacts.swept_clearance(self._shapes, blocked, tuple(frame), outline, sweeps, footprint.reach)
-
-    def mover_distances(self, sweeps: np.ndarray) -> np.ndarray:
-        """For each `contacts.SWEEP`, the metres from its end to the nearest mover."""
-        return contacts.mover_distances(self._shapes, sweeps)
+        return contacts.swept_clearance(
+            self.shapes, blocked, tuple(frame), footprint.parts, sweeps, footprint.reach
+        )
 
     def cast_from(
         self, lidar: np.ndarray, angles: np.ndarray, reach: float, clock: float = 0.0, world: int = 0
     ) -> tuple[np.ndarray, float]:
         """The same for one lidar's x, y and yaw, with beams at any angles."""
-        x, y, yaw = lidar
-        viewpoints = np.array([(x, y, np.cos(yaw), np.sin(yaw), clock, world)], rays.VIEWPOINT)
+        viewpoints = rays.one_viewpoint(lidar, clock, world)
         ranges, clearance = self.cast(viewpoints, rays.beam_directions(angles), reach)
         return ranges[0], clearance[0]
 

@@ -1,16 +1,16 @@
-"""The YAML format of a world: a map, walls, posts, movers, start and goals."""
+"""The YAML format of a world: a map, walls, posts, movers, people, start and goals."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from drillyard.nav.world.grid import Grid
 from drillyard.nav.world.shapes import Disc, box, make_shapes
-from drillyard.nav.world.world import GoalRule, World
+from drillyard.nav.world.world import MAX_PEOPLE, GoalRule, Strollers, World
 from drillyard.settings import REQUIRED, setting, settings
 
-FORMAT = 2  # format 1 is the same without `map`
+FORMAT = 2  # format 1 is the same without `map` and `people`
 MAX_SHAPES = 1000
 MAX_POINTS = 10_000
 MAX_COORDINATE = 100.0
@@ -18,6 +18,7 @@ ORBIT_POINTS = 256  # a circle of 1.5 m is then true to 0.1 mm
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Length = Annotated[float, Field(gt=0, le=2 * MAX_COORDINATE)]
+WalkingSpeed = Annotated[float, Field(ge=0.05, le=2)]
 Point = tuple[Coordinate, Coordinate]
 
 
@@ -66,6 +67,30 @@ class Mover:
 
 
 @settings
+class People:
+    count: int = setting(0, "People who walk about.", ge=0, le=MAX_PEOPLE)
+    recording: str = setting("", "Or a table of recorded people, relative to this file.")
+    frame_rate: float = setting(25.0, "For a recording that counts frames.", unit="Hz", ge=0.01, le=10_000)
+    give_way: float | None = setting(
+        None, "The share who give way to robots; by default half, and nobody in a recording.", ge=0, le=1
+    )
+    speeds: tuple[WalkingSpeed, WalkingSpeed] = setting(Strollers.speeds, "Slowest and fastest.", unit="m/s")
+    radius: float = setting(Strollers.radius, "Of a body.", unit="m", ge=0.15, le=0.5)
+
+    def __post_init__(self) -> None:
+        if self.count and self.recording:
+            raise ValueError("give either a count or a recording")
+
+    def strollers(self) -> Strollers:
+        give_way = Strollers.give_way if self.give_way is None else self.give_way
+        return Strollers(self.count, give_way, (min(self.speeds), max(self.speeds)), self.radius)
+
+
+def _as_people(value: Any) -> Any:
+    return {"count": value} if isinstance(value, int | float | str) else value
+
+
+@settings
 class Start:
     position: Point = setting(REQUIRED, "Where the middle of the axle starts.", unit="m")
     yaw: float = setting(0.0, "The heading, counter-clockwise from +x.", unit="rad", ge=-6.2832, le=6.2832)
@@ -90,11 +115,15 @@ class WorldFile:
     walls: tuple[Wall, ...] = setting((), "Boxes that stand still.", max_length=MAX_SHAPES)
     posts: tuple[Post, ...] = setting((), "Cylinders that stand still.", max_length=MAX_SHAPES)
     movers: tuple[Mover, ...] = setting((), "Cylinders that move, through anything.", max_length=MAX_SHAPES)
+    people: Annotated[People, BeforeValidator(_as_people)] = setting(
+        People(), "Their number, or more about them."
+    )
     start: Start | None = setting(None, "Where episodes start; anywhere free if left out.")
     goals: GoalPlaces = setting(GoalPlaces(), "Where goals lie; anywhere free if left out.")
 
     def __post_init__(self) -> None:
-        if not (self.map or self.walls or self.posts or self.goals.points or self.goals.area):
+        has_goals = self.goals.points or self.goals.area
+        if not (self.map or self.walls or self.posts or has_goals or self.people.recording):
             raise ValueError("the world is empty: give it a map, walls, posts or goals")
 
     def world(self, name: str, grid: Grid | None) -> World:
@@ -109,4 +138,4 @@ class WorldFile:
             clearance=self.goals.clearance,
             min_distance=self.goals.min_distance,
         )
-        return World(name, make_shapes(boxes, posts + movers), grid, start, goals)
+        return World(name, make_shapes(boxes, posts + movers), grid, start, goals, self.people.strollers())

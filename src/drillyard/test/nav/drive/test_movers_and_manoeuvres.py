@@ -3,12 +3,13 @@ import pytest
 
 from drillyard.nav.drive.giving_way import GivingWay
 from drillyard.nav.drive.steering import Situation
+from drillyard.nav.drive.stop_rule import StopRule
 from drillyard.nav.perception.local_map import LocalMap
-from drillyard.nav.perception.movers import Mover
 from drillyard.nav.robot.frames import compose
 from drillyard.nav.robot.model import Robot, find_robot
 from drillyard.nav.robot.scans import robot_scan
 from drillyard.nav.routes.lattice import find_manoeuvre
+from drillyard.nav.sim.protocol import MOVER
 
 JACKAL = find_robot("jackal")
 CART = Robot(footprint=((0.6, 0.2), (0.6, -0.2), (-0.4, -0.2), (-0.4, 0.2)), max_speed=0.6)
@@ -37,30 +38,43 @@ def watched(world_of, path, poses):
 
 def test_a_mover_is_followed_from_a_moving_robot_and_leaves_no_trail(world_of):
     local_map = watched(world_of, [[3, 2], [3, -3]], [(0.04 * step, 0, 0.02 * step) for step in range(31)])
-    (mover,) = local_map.movers.known
-    assert (mover.center, mover.radius) == pytest.approx((3 + 0.5j, 0.25), abs=0.05)
-    assert mover.velocity == pytest.approx(-0.5j, abs=0.08)
+    (found,) = local_map.movers.known
+    assert (found["center"], found["radius"]) == pytest.approx((3 + 0.5j, 0.25), abs=0.05)
+    assert found["velocity"] == pytest.approx(-0.5j, abs=0.08)
     assert np.abs(local_map.fixed - (2 - 2j)).max() < 0.35
 
 
 def test_a_mover_that_leaves_the_view_is_expected_to_go_on(world_of):
-    (mover,) = watched(world_of, [[0.5, 1], [-5, 1]], [(0, 0, 0)] * 61).movers.known
-    assert mover.unseen_for > 2 and mover.center == pytest.approx(-2.5 + 1j, abs=0.4)
+    (found,) = watched(world_of, [[0.5, 1], [-5, 1]], [(0, 0, 0)] * 61).movers.known
+    assert found["center"] == pytest.approx(-2.5 + 1j, abs=0.4)
 
 
-def given_way(wish, mover, fixed=NO_POINTS):
-    standing = Situation(np.zeros(3), np.zeros(2), np.zeros(2), fixed, True, None, None, None)
-    return GivingWay(JACKAL)(np.array(wish, float), standing, [mover], fixed)
+def mover(center, velocity):
+    return np.array([(center, velocity, 0.25, abs(velocity))], MOVER)
+
+
+def given_way(wish, movers, fixed=NO_POINTS):
+    standing = Situation(np.zeros(3), np.zeros(2), np.zeros(2), fixed, movers, True, None, None, None)
+    return GivingWay(JACKAL)(np.array(wish, float), standing, fixed)
 
 
 def test_a_wish_is_changed_only_if_it_would_meet_the_mover():
-    crossing = Mover(center=1.5 + 0.8j, radius=0.25, velocity=-0.5j)
-    assert given_way((1, 0), crossing._replace(velocity=0.5j)).tolist() == [1, 0]
-    assert given_way((1, 0), crossing).tolist() != [1, 0]
+    assert given_way((1, 0), mover(1.5 + 0.8j, 0.5j)).tolist() == [1, 0]
+    assert given_way((1, 0), mover(1.5 + 0.8j, -0.5j)).tolist() != [1, 0]
+
+
+def test_the_stop_rule_brakes_for_one_that_it_would_drive_into_and_not_for_one_that_chases_it():
+    def allowed(movers):
+        cruising = np.array([1.0, 0.0])
+        return StopRule(JACKAL, reaction_time=0.25).nearest_safe(cruising, cruising, NO_POINTS, movers)[0]
+
+    assert allowed(mover(1.3, 0)) == 1  # it needs 0.39 m, and has 0.82
+    assert allowed(mover(1.3, -1.2)) < 0.7
+    assert allowed(mover(-0.6, 2)) == 1
 
 
 def test_a_standing_robot_steps_aside_but_not_through_a_wall():
-    coming = Mover(center=1.2j, radius=0.25, velocity=-0.5j)
+    coming = mover(1.2j, -0.5j)
     wall_ahead = 0.3 + 1j * np.linspace(-2, 2, 400)
     assert given_way((0, 0), coming)[0] != 0
     assert given_way((0, 0), coming, wall_ahead)[0] < 0

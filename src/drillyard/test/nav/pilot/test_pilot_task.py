@@ -17,12 +17,12 @@ from drillyard.nav.pilot.settings import PilotSettings
 from drillyard.nav.places.barn import random_barn
 from drillyard.nav.rewards import Step
 from drillyard.nav.robot.model import find_robot
-from drillyard.nav.task.helm import RAY_ANGLES, Helm
-from drillyard.nav.world.world import WorldSet
+from drillyard.nav.sim.protocol import MOVER
+from drillyard.nav.task.helm import Helm
+from drillyard.nav.task.threats import WAYS, Threats
 from drillyard.skills import find_skill
 
 JACKAL = find_robot("jackal")
-ONE = np.zeros(1, int)
 BRIEF = {
     "robots": 16,
     "min_replay_memory_size": 200,
@@ -72,18 +72,20 @@ def test_commands_keep_the_robots_limits():
     assert speed + 0.19 * turn_rate <= 2.2
 
 
-def test_only_what_comes_nearer_by_itself_is_an_intrusion(world_of):
-    walls = [{"center": [side, 0], "size": [0.1, 4]} for side in (-2, 2)]
-    movers = [{"radius": 0.3, "speed": 0.5, "path": [[0, 2], [0, -2]]}]
-    worlds = WorldSet(world_of({"walls": walls, "movers": movers}).worlds[:])
-    history = Helm(JACKAL).new_history(1)
-    for step in range(6):
-        pose = np.array([0.15 * step - 0.75, 0, 0.3 * step - 1.5])
-        ranges, _ = worlds.cast_from(pose, RAY_ANGLES, 9.0, clock=0.1 * step)
-        (depths,) = history.intrusions(ONE, ranges[None], pose[None])
-    at_mover = np.abs(RAY_ANGLES - np.pi / 2) < 0.2
-    assert not depths[~at_mover].any()
-    assert np.median(depths[at_mover & (depths > 0)]) == pytest.approx(0.4 * 0.5, abs=0.08)
+def test_a_way_is_threatened_by_a_mover_that_it_would_meet():
+    """The mover crosses 2 m ahead just as a robot that drives on at 1 m/s gets there."""
+    threats = Threats(find_robot("round"))
+    ahead, standing = np.abs(WAYS - 1).argmin(), np.abs(WAYS).argmin()
+
+    def at_all_soon_and_if_turning(usual_speed):
+        movers = np.array([[(2 + 2j, -1j, 0.3, usual_speed), (1e3, 0, 0, 0)]], MOVER)
+        return threats(movers, np.ones(1)).reshape(3, len(WAYS))
+
+    steady = at_all_soon_and_if_turning(1.0)
+    assert (
+        steady[:, ahead] == pytest.approx([1 - 2 / 3.5 / 2, 0, 0], abs=1e-3) and not steady[:, standing].any()
+    )
+    assert at_all_soon_and_if_turning(1.6)[2, standing] > 0.05
 
 
 def test_a_step_at_top_speed_earns_the_same_on_any_robot():
@@ -91,7 +93,7 @@ def test_a_step_at_top_speed_earns_the_same_on_any_robot():
         step = Step(*[np.zeros(1, bool)] * 10)._replace(
             progress=np.array([robot.top_speed * robot.period]),
             margin=np.ones(1),
-            mover_distance=np.ones(1),
+            movers=np.array([[(1e3, 0, 0, 0)]], MOVER),
             stopped=np.zeros(1, bool),
             command=np.array([[1.0, 0]]),
             command_change=np.zeros((1, 2)),
@@ -115,7 +117,8 @@ def test_a_barn_world_has_the_challenges_lane():
 
 
 @pytest.mark.parametrize("algo", ["sac", "dqn"])
-def test_a_resumed_run_equals_one_that_never_stopped(tmp_path, algo):
+def test_a_resumed_run_equals_one_that_never_stopped(tmp_path, algo, monkeypatch):
+    monkeypatch.setattr(scenarios, "WORLDS", dict.fromkeys(Purpose, len(scenarios.WEIGHTS)))
     stop = threading.Event()
 
     class Interrupter(Observer):
@@ -133,8 +136,8 @@ def test_a_resumed_run_equals_one_that_never_stopped(tmp_path, algo):
 
 def test_a_run_keeps_its_robot_and_its_map(tmp_path, map_of, two_rooms, monkeypatch):
     monkeypatch.setattr("drillyard.nav.pilot.skill.EPISODES", 1)
-    monkeypatch.setattr("drillyard.nav.pilot.scoring.TIME_LIMIT", 0.0)
-    monkeypatch.setattr("drillyard.nav.pilot.scoring.TIME_FACTOR", 0.1)
+    monkeypatch.setattr("drillyard.nav.pilot.courses.TIME_LIMIT", 0.0)
+    monkeypatch.setattr("drillyard.nav.pilot.courses.TIME_FACTOR", 0.1)
     robot = tmp_path / "mine.yaml"
     robot.write_text(yaml.safe_dump({"radius": 0.15, "max_speed": 0.5}))
     world = map_of(two_rooms).settings.world
@@ -154,6 +157,7 @@ def test_a_run_keeps_its_robot_and_its_map(tmp_path, map_of, two_rooms, monkeypa
         ({"robot": "jakal"}, "did you mean 'jackal'"),
         ({"sim": "gazebo"}, "sim: a pilot trains in the embedded simulator"),
         ({"algo": "sac", "discrete": True}, "discrete: sac does not take"),
+        ({"world": "swap"}, "world: swap is for an evaluation"),
         ({"reward": "wary"}, "unknown reward 'wary'"),
     ],
 )

@@ -10,6 +10,8 @@ import psutil
 import pytest
 
 from drillyard.core.errors import JobError
+from drillyard.nav.pilot.courses import evaluation_course
+from drillyard.nav.pilot.settings import PilotTraining
 from drillyard.nav.robot.frames import compose
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.sim.embedded import EmbeddedSimulator
@@ -195,3 +197,21 @@ def test_a_wheel_does_not_catch_what_the_footprint_clears(gazebo, episodes_of, w
         for _ in range(12):
             readings = simulator.advance(ONE, np.array([[1.0, 0.0]]))
     assert readings.pose[0] == pytest.approx([1.08, 0, 0], abs=0.03)
+
+
+@pytest.mark.parametrize("height", [0.2, 1.0])
+def test_its_lidar_sees_the_same_legs_or_bodies(tmp_path, height):
+    (tmp_path / "robot.yaml").write_text(f"{{radius: 0.3, max_speed: 1, lidar: {{height: {height}}}}}")
+    settings = PilotTraining(robot=str(tmp_path / "robot.yaml"), world="crossing", give_way=1, lidar_noise=0)
+    course = evaluation_course(settings, 1, seed=0)
+    robot = settings.robot_model
+    scans = []
+    with contextlib.closing(GazeboSimulator(course.worlds, settings)) as gazebo:
+        for simulator in (gazebo, EmbeddedSimulator(course.worlds, robot, beams=4, count=1)):
+            simulator.place(ONE, course.episodes)
+            for _ in range(40):
+                simulator.advance(ONE, np.array([[0.3, 0.0]]))
+            scans.append(simulator.raw_scan(0, np.random.default_rng(0), robot.lidar).ranges)
+    seen, exact = np.isfinite(scans)
+    assert exact.sum() > 12 and (seen != exact).sum() < 0.4 * exact.sum()
+    assert np.median(np.abs(scans[0][seen & exact] - scans[1][seen & exact])) < 0.03

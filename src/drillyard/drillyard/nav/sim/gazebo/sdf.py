@@ -7,6 +7,7 @@ import numpy as np
 from drillyard.nav.robot.lidar import Lidar
 from drillyard.nav.robot.model import Robot
 from drillyard.nav.settings import SceneSettings
+from drillyard.nav.sim.figures import HIP_HEIGHT
 from drillyard.nav.world.shapes import box_corners
 from drillyard.nav.world.world import World
 
@@ -17,6 +18,7 @@ MARKER = "goal_box"
 # Metres and kilograms.
 HEIGHT = 0.5  # of every obstacle,
 HEADROOM = 0.2  # or this much more than the lidar's
+PERSON_HEIGHT = 1.7
 FLOOR_MARGIN = 10
 MARKER_HEIGHT = 0.002
 GROUND_CLEARANCE = 0.015
@@ -38,6 +40,7 @@ ROLLING = 2
 GREY = "0.45 0.47 0.5"
 ORANGE = "0.9 0.6 0.2"
 BLUE = "0.1 0.4 0.7"
+PURPLE = "0.6 0.4 0.75"
 GREEN = "0.1 0.7 0.4"
 BLACK = "0.1 0.1 0.1"
 WHITE = "0.9 0.9 0.9"
@@ -56,6 +59,7 @@ def world_sdf(
     )
     height = max(HEIGHT, settings.robot_model.lidar.height + HEADROOM)
     movers = "".join(_mover(index, mover.radius, height) for index, mover in enumerate(world.movers))
+    movers += "".join(_person(index, walker, height) for index, walker in enumerate(world.walks.walkers))
     side = 2 * (np.abs(world.bounds).max() + FLOOR_MARGIN)
     floor = f"<plane><normal>0 0 1</normal><size>{side} {side}</size></plane>"
     ground = _collision("ground", floor, (0, 0, 0), friction=1.0, mask=ROLLING | SOLID)
@@ -77,6 +81,11 @@ def mover_name(index: int) -> str:
     return f"mover{index}"
 
 
+def person_names(index: int) -> tuple[str, str, str]:
+    """Of a person's body and legs, which are models of their own."""
+    return f"person{index}", f"left_leg{index}", f"right_leg{index}"
+
+
 def marker_model(radius: float) -> str:
     """A disc on the floor, which the lidar passes over and the wheels do not feel."""
     disc = _cylinder(radius, MARKER_HEIGHT)
@@ -86,6 +95,22 @@ def marker_model(radius: float) -> str:
 def _mover(index: int, radius: float, height: float) -> str:
     body = _part("body", _cylinder(radius, height), (0, 0, height / 2), ORANGE, solid=False)
     return _static(mover_name(index), body)
+
+
+def _person(index: int, walker: np.void, height: float) -> str:
+    """Like a mover, it is seen and not felt: the task judges contacts."""
+    body, *legs = person_names(index)
+    top = max(PERSON_HEIGHT, height)
+    hip = HIP_HEIGHT if walker["leg_radius"] else 0.0
+    trunk = _part(
+        "body", _cylinder(walker["radius"], top - hip), (0, 0, (top + hip) / 2), PURPLE, solid=False
+    )
+    leg = (
+        _part("leg", _cylinder(walker["leg_radius"], hip), (0, 0, hip / 2), PURPLE, solid=False)
+        if hip
+        else ""
+    )
+    return _static(body, trunk) + "".join(_static(name, leg) for name in legs)
 
 
 def _obstacles(world: World, folder: Path, height: float) -> str:

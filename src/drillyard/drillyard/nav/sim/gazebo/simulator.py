@@ -10,10 +10,12 @@ import numpy as np
 from drillyard.core.errors import InputError, JobError
 from drillyard.nav.robot.beams import MANUAL_BEAMS
 from drillyard.nav.robot.drive import limit_command
-from drillyard.nav.robot.frames import compose, invert
+from drillyard.nav.robot.frames import as_points, compose, invert
 from drillyard.nav.robot.lidar import Lidar, RawScan
 from drillyard.nav.robot.scans import robot_scan
 from drillyard.nav.settings import SceneSettings
+from drillyard.nav.sim.crowd import Crowd, bodies
+from drillyard.nav.sim.figures import leg_centers
 from drillyard.nav.sim.gazebo import sdf
 from drillyard.nav.sim.gazebo.install import find_gazebo
 from drillyard.nav.sim.gazebo.server import GazeboServer
@@ -24,6 +26,7 @@ PLACING_ATTEMPTS = 3
 PLACING_TOLERANCE = 0.01  # metres and radians
 FINE_STEP = 0.01  # s; physics takes steps of twice this where they fit the period
 NO_ANGLES = np.empty(0)
+OUT_OF_SIGHT = 2000 + 0j  # m, where people wait who are not there
 log = logging.getLogger(__name__)
 
 
@@ -44,6 +47,8 @@ class GazeboSimulator:
                 f"period: in Gazebo it is a multiple of {FINE_STEP} s, got {settings.step_period}"
             )
         self.worlds = worlds
+        self.scenes = np.zeros(1, np.int64)
+        self.crowd = Crowd(worlds, 1, settings.robot_model.shape.reach)
         self.episodes = np.zeros(1, EPISODE)
         self.server: GazeboServer | None = None
         self._settings = settings
@@ -64,6 +69,8 @@ class GazeboSimulator:
         self._velocity = np.zeros(2)
         self._clock = episode["clock"]
         self._serve(self.worlds[episode["world"]], episode["start"])
+        self.crowd = Crowd(self.worlds, 1, self._robot.shape.reach)
+        self.crowd.place(self.scenes, self.episodes["world"].copy(), self.clocks(robots))
         still = np.zeros((self._substeps, 2))
         for _ in range(PLACING_ATTEMPTS):
             self._step(still, {})  # a robot that is moved while it moves coasts on
@@ -84,6 +91,11 @@ class GazeboSimulator:
         velocities = self._velocity + np.clip(command - self._velocity, -most_changes, most_changes)
         self._velocity = velocities[-1]
         self._clock += self._settings.step_period
+        robot_body = bodies(self._readings.pose, self._velocity[:1])[None]
+        periods = np.array([self._settings.step_period])
+        self.crowd.walk_on(
+            self.scenes, self.episodes["world"].copy(), self.clocks(robots), periods, robot_body
+        )
         rim_speeds = velocities @ [[1, 1], [-robot.wheel_separation / 2, robot.wheel_separation / 2]]
         return self._step(rim_speeds / robot.wheel_radius, {})
 
@@ -103,7 +115,9 @@ class GazeboSimulator:
     def look(self, robot: int) -> Glimpse:
         lidar = self._robot.lidar
         returns = complex(*lidar.position) + robot_scan(self.scan, None, lidar).points
-        return Glimpse(self.episodes[0].copy(), self._clock, self._readings.pose[0], returns)
+        return Glimpse(
+            self.episodes[0].copy(), self._clock, self._readings.pose[0], returns, self.crowd.people(0)
+        )
 
     def close(self) -> None:
         if self.server:
@@ -130,6 +144,7 @@ class GazeboSimulator:
         lidar = self._robot.lidar
         (movers,) = self._world.mover_centers(np.array([self._clock]))
         poses |= {sdf.mover_name(index): [x, y, 0] for index, (x, y) in enumerate(movers.tolist())}
+        poses |= self._poses_of_people()
         poses[sdf.MARKER] = [*episode["goal"].tolist(), 0]
         answer = self.server.step(wheels, poses, seed)
         pose = answer[:3]
@@ -138,5 +153,16 @@ class GazeboSimulator:
         _, clearance = self.worlds.cast_from(
             compose(pose, lidar.mount), NO_ANGLES, 0.0, self._clock, episode["world"]
         )
+        people = self.crowd.people(0)
+        gaps = np.abs(people["position"] - as_points(compose(pose, lidar.mount))) - people["radius"]
+        clearance = max(gaps.min(initial=clearance), 0.0)
         self._readings = Readings(pose[None].copy(), ranges[None], np.array([clearance]))
         return self._readings
+
+    def _poses_of_people(self) -> dict[str, list[float]]:
+        poses = {}
+        for index, figure in enumerate(self.crowd.figures[0, : len(self._world.walks.walkers)]):
+            centers = (figure["position"], *leg_centers(figure)) if figure["radius"] else (OUT_OF_SIGHT,) * 3
+            for name, center in zip(sdf.person_names(index), centers, strict=True):
+                poses[name] = [center.real, center.imag, 0]
+        return poses

@@ -13,7 +13,7 @@ import numpy as np
 
 from drillyard.core.errors import InputError
 from drillyard.core.files import read_bytes, write_text
-from drillyard.dmp.files.headings import ColumnHeading, heading_of, is_row_of_units, unit_scales
+from drillyard.tables.headings import ColumnHeading, heading_of, is_row_of_units, unit_scales
 
 MAX_MEGABYTES = 256
 MAX_TITLE_LINES = 100
@@ -30,7 +30,9 @@ class TableLayout(NamedTuple):
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
-    bare_widths: tuple[int, ...]  # How many columns one with no header may have, in the order of `names`.
+    bare: tuple[
+        tuple[str, ...], ...
+    ]  # The columns that one with no header may have; their number tells which.
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -68,6 +70,8 @@ def read_table(path: Path, layout: TableLayout) -> NumberTable:
                 raise InputError(f"there are two columns for {name}")
             if name in layout.names:
                 columns[name] = _numbers(cells, line_numbers, name) * scales.get(name, 1)
+            elif not header.line_number:
+                continue
             elif text:
                 unused.append(reprlib.repr(text))
             elif any(cells):
@@ -115,8 +119,9 @@ def _find_header(lines: list[str], layout: TableLayout) -> _TableHeader:
     if _ONLY_NUMBERS.fullmatch(first):
         delimiter = next((mark for mark in DELIMITERS if mark in first), ",")
         width = len(_split([first], delimiter)[0])
-        if width in layout.bare_widths:
-            return _TableHeader(line_number=0, delimiter=delimiter, texts=layout.names[:width])
+        for usual in layout.bare:
+            if len(usual) == width:
+                return _TableHeader(line_number=0, delimiter=delimiter, texts=usual)
     raise InputError(
         f"found no header row with the columns {', '.join(layout.required)} (the file must be UTF-8 text)"
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from drillyard.core.errors import InputError
-from drillyard.dmp.files.units import MAX_NAME_CHARACTERS, Quantity, bare, unit_of
+from drillyard.tables.units import MAX_NAME_CHARACTERS, Quantity, bare, unit_of
 
 QUANTITIES: dict[str, Quantity] = {"t": "time", "x": "length", "y": "length", "z": "length"}
 MAX_REMARK_CHARACTERS = 1000
@@ -25,6 +25,8 @@ _WORD = re.compile(r"[^\W\d]+")
 # Other programs' names for the columns, and ours.
 _SPELLINGS = {
     r"time|timestamp|stamp": "t",
+    r"(?:person|pedestrian|ped|agent|track)(?:id)?": "person",
+    r"frame(?:id|number)?": "frame",
     r"(?:pose)?(?:p|pos|position)([xyz])": r"\1",
     r"(?:pose)?(?:quat|quaternion|orientation)([wxyz])": r"q\1",
 }

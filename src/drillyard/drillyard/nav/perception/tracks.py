@@ -1,0 +1,113 @@
+"""One thing that moves, followed by a Kalman filter for constant velocity. Points are complex numbers."""
+
+import math
+from typing import NamedTuple
+
+from drillyard.nav.sim.protocol import SPEED_MEMORY
+
+PERSON_RADIUS = (
+    0.3  # m; all that a low lidar sees of a person is legs, and the feet and the body reach further
+)
+LEG_SIZE = 0.2  # m; two legs' radii add up to less
+WALKING_SPEED = 0.45  # m/s; a small thing that is faster is taken for legs
+LEG_EVIDENCE = 2  # sightings as legs
+
+# Standard deviations.
+FIRST_SPEED = 1.0  # m/s
+POSITION_NOISE = 0.02  # m,
+SIZE_NOISE = (
+    0.5  # and this many more for a sighting of twice or none of the usual size, as when it is partly hidden
+)
+ONE_LEG_NOISE = 0.2  # m
+LEAST_AGILITY = 0.1  # m/s of change in a second,
+AGILITY = 0.35  # and this share of the speed that it has shown
+SURPRISE = 3.0  # a sighting so many deviations off means that it has turned
+
+SIZE_SIGHTINGS = 6  # over which the size is averaged
+SURE_SIGHTINGS = 3
+LEAST_SPEED = 0.04  # m/s
+# How long a thing that has stopped still counts as a mover; it may only be turning back. A person's legs are
+# guarded for longer, as nothing else tells them from posts.
+STILL_SECONDS = 1.0
+STANDING_SECONDS = 8.0
+
+
+class Sighting(NamedTuple):
+    center: complex
+    size: float  # m, the sum of its parts' radii
+    parts: int
+
+
+class Track:
+    """x and y have the same covariance, so three numbers hold it."""
+
+    def __init__(self, sighting: Sighting) -> None:
+        self.center = sighting.center
+        self.velocity = 0j
+        self.size = sighting.size
+        self.sightings = 1
+        self.unseen_for = 0.0  # s
+        self.usual_speed = 0.0
+        self._still_for = math.inf
+        self._sightings_as_legs = 0
+        self.position_variance = (POSITION_NOISE + SIZE_NOISE / 4) ** 2
+        self._covariance = 0.0
+        self._velocity_variance = FIRST_SPEED**2
+
+    @property
+    def has_legs(self) -> bool:
+        return self._sightings_as_legs >= LEG_EVIDENCE and self.size < LEG_SIZE
+
+    @property
+    def radius(self) -> float:
+        return PERSON_RADIUS if self.has_legs else self.size
+
+    @property
+    def is_mover(self) -> bool:
+        """Whether it has been seen often enough for a velocity, and has moved lately."""
+        return self._still_for < (STANDING_SECONDS if self.has_legs else STILL_SECONDS)
+
+    def predict(self, seconds: float) -> None:
+        agility = (LEAST_AGILITY + AGILITY * self.usual_speed) ** 2
+        self.center += seconds * self.velocity
+        self.position_variance += seconds * (2 * self._covariance + seconds * self._velocity_variance)
+        self.position_variance += agility * seconds**3 / 3
+        self._covariance += seconds * self._velocity_variance + agility * seconds**2 / 2
+        self._velocity_variance += agility * seconds
+        self.unseen_for += seconds
+
+    def correct(self, sighting: Sighting) -> None:
+        innovation = sighting.center - self.center
+        variance = self.position_variance + self._noise_of(sighting) ** 2
+        position_gain = self.position_variance / variance
+        velocity_gain = self._covariance / variance
+        self.center += position_gain * innovation
+        self.velocity += velocity_gain * innovation
+        self._velocity_variance -= velocity_gain * self._covariance
+        self._covariance *= 1 - position_gain
+        self.position_variance *= 1 - position_gain
+        self.sightings += 1
+        self.size += (sighting.size - self.size) / min(self.sightings, SIZE_SIGHTINGS)
+        self._judge(sighting)
+        if abs(innovation) ** 2 > SURPRISE**2 * variance:
+            self._velocity_variance += min(abs(innovation) / self.unseen_for, FIRST_SPEED) ** 2 / 4
+        self.unseen_for = 0.0
+
+    def _noise_of(self, sighting: Sighting) -> float:
+        """A thing that looks smaller or larger than usual is partly hidden, or is seen as one with another."""
+        if sighting.parts == 2 and sighting.size < 1.5 * LEG_SIZE:
+            return POSITION_NOISE
+        misfit = min(abs(sighting.size - self.size) / self.size, 1.0)
+        if self.has_legs:
+            return ONE_LEG_NOISE
+        return POSITION_NOISE + SIZE_NOISE * misfit
+
+    def _judge(self, sighting: Sighting) -> None:
+        speed = abs(self.velocity)
+        is_moving = self.sightings >= SURE_SIGHTINGS and speed**2 > max(
+            LEAST_SPEED**2, self._velocity_variance
+        )
+        self.usual_speed = max(speed, self.usual_speed * math.exp(-self.unseen_for / SPEED_MEMORY))
+        self._still_for = 0.0 if is_moving else self._still_for + self.unseen_for
+        if sighting.size < LEG_SIZE and (sighting.parts == 2 or (is_moving and speed > WALKING_SPEED)):
+            self._sightings_as_legs += 1

@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+
+import drillyard
+from drillyard.core.errors import InputError
+from drillyard.envs.rollouts import Rollouts
+from drillyard.envs.task import COLLISION, GOAL
+from drillyard.nav.drive.steering import PolicySteering
+from drillyard.nav.perception.local_map import LocalMap
+from drillyard.nav.pilot.courses import Course, evaluation_course
+from drillyard.nav.pilot.scenario import set_robots
+from drillyard.nav.pilot.scoring import describe_scores, manners
+from drillyard.nav.pilot.settings import PilotTraining
+from drillyard.nav.pilot.trial import Log, run_trial, steered_by
+from drillyard.nav.robot.model import find_robot
+from drillyard.nav.robot.scans import robot_scan
+from drillyard.nav.sim.embedded import EmbeddedSimulator
+from drillyard.nav.sim.protocol import EPISODE
+from drillyard.nav.task.helm import Helm
+from drillyard.nav.world.shapes import box, make_shapes
+from drillyard.nav.world.world import World, WorldSet
+
+ONE = np.zeros(1, int)
+
+
+@pytest.mark.parametrize("shows_legs", [True, False])
+def test_people_are_tracked_from_the_scans_of_a_moving_robot(shows_legs):
+    robot = find_robot("round")
+    course = evaluation_course(PilotTraining(robot="round", world="crowd"), 1, seed=3)
+    course.worlds.walks.walkers["leg_radius"] *= shows_legs
+    simulator = EmbeddedSimulator(course.worlds, robot, beams=4, count=1)
+    (pose,) = simulator.place(ONE, course.episodes).pose
+    local_map = LocalMap(robot)
+    rng = np.random.default_rng(0)
+    errors = []
+    for step in range(130):
+        local_map.update(robot_scan(simulator.raw_scan(0, rng, robot.lidar), None, robot.lidar), pose, 0.1)
+        people = simulator.crowd.people(0)
+        tracks = local_map.movers.known
+        for person in people[np.abs(people["position"] - complex(*pose[:2])) < 3] if step > 5 else ():
+            track = tracks[np.abs(tracks["center"] - person["position"]).argmin()]
+            misses = [track["center"] - person["position"], track["velocity"] - person["velocity"]]
+            errors.append(np.abs([*misses, track["radius"] - 0.3]))
+        (pose,) = simulator.advance(ONE, np.array([[0.8, 0.5 * np.cos(step / 8)]])).pose
+    assert len(errors) > 200 and (np.percentile(errors, 75, axis=0) < [0.08, 0.25, 0.06]).all()
+
+
+def test_manners_count_contacts_with_people_and_the_time_near_them():
+    def log(gaps, approach_speed):
+        return Log(None, None, None, np.array(gaps), np.full(len(gaps), approach_speed))
+
+    logs = [log([1, 0.4, 0], 0.3), log([1, 0.6, 0], -0.3), log([1, 1, 1], 0.3), log([1, 0.4, 0.6], 0.3)]
+    played = Rollouts(np.array([COLLISION, COLLISION, COLLISION, GOAL]), None, None)  # the third hit a wall
+    assert manners(played, logs, period=0.1) == pytest.approx(
+        {
+            "contact_rate": 0.5,
+            "drove_into_rate": 0.25,
+            "moving_towards_share": 0.5,
+            "seconds_near_people": 0.1,
+        }
+    )
+
+
+def test_the_shipped_jackal_crosses_among_heedless_people():
+    scores = drillyard.evaluate("jackal", 16, seed=2000, world="crossing")
+    assert scores["success_rate"] > 0.85 and 0 < scores["seconds_near_people"] < 4
+    assert "of those, moving towards them" in describe_scores(scores)
+
+
+def test_six_jackals_trade_places():
+    scores = drillyard.evaluate("jackal", 5, seed=2000, world="swap", fleet=6)
+    assert (scores["episodes"], scores["fleet"], scores["success_rate"]) == (6, 6, 1)
+    with pytest.raises(InputError, match="Gazebo holds one robot"):
+        drillyard.evaluate("jackal", 1, world="swap", sim="gazebo")
+
+
+@pytest.mark.parametrize("has_rooms", [True, False])
+def test_two_that_meet_in_a_corridor_for_one_pass_or_give_up(has_rooms):
+    """With a room at each end they can take turns. Without, no way leads past."""
+    walls = [box((0, side * 0.85), (4 if has_rooms else 10, 1), 0) for side in (-1, 1)]
+    walls += [box((0, side * 1.4), (10, 0.1), 0) for side in (-1, 1)]
+    walls += [box((side * 5, 0), (0.1, 3), 0) for side in (-1, 1)]
+    settings = PilotTraining(robot="jackal")
+    episodes = np.zeros(2, EPISODE)
+    episodes["start"] = [[-2.8, 0, 0], [3.2, 0, np.pi]]
+    episodes["goal"] = [[4, 0.8 * has_rooms], [-4, -0.8 * has_rooms]]
+    set_robots(episodes, settings, np.random.default_rng(0))
+    course = Course(
+        WorldSet([World("corridor", make_shapes(walls))]), episodes, np.full(2, 70.0), 0.1, fleet=2
+    )
+    steering = PolicySteering(drillyard.load_policy("jackal"), Helm(settings.robot_model))
+    pilots = [steered_by(steering)(None) for _ in episodes]
+    waiting = iter(pilots)
+    played, _ = run_trial(lambda atlas: next(waiting), settings, course)
+    assert COLLISION not in played.outcomes and played.successes.any() == has_rooms
+    for pilot, has_arrived in zip(pilots, played.successes, strict=True):
+        assert has_arrived or pilot.status == "obstacles block every way to the goal"
