@@ -25,7 +25,7 @@ BERTH_SIGHT = 5.0  # of the reach; from this far along the route, the room round
 MOVER_RANGE = 4.0  # of the reach
 STALLS_BEFORE_SHUNNING = 3
 # While no way is open, the policy drives on towards the blockage, which may be passing by. After these seconds,
-FORGETTING_AFTER = 2.0  # what is out of sight is forgotten, once,
+DOUBTING_AFTER = 2.0  # what is out of sight is doubted, once,
 WAITING_AFTER = 6.0  # and then the robot stands.
 
 
@@ -58,7 +58,7 @@ class Mission:
         self._docking = Docking(self._robot, self._stop_rule, goal, heading)
         self._is_docking = False
         self._entry: Entry | None = None  # while the robot heads for one
-        self._has_forgotten = False
+        self._has_doubted = False
         self._least_remaining = math.inf
         self._held_up_for = 0.0  # s among movers since then
         self.resume()
@@ -102,9 +102,9 @@ class Mission:
         if not router.is_blocked:
             self._open_at = time
         blocked_for = time - self._open_at
-        if blocked_for > FORGETTING_AFTER and not self._has_forgotten:
-            self._local_map.forget_distant(position)
-            self._has_forgotten = True
+        if blocked_for > DOUBTING_AFTER and not self._has_doubted:
+            self._local_map.doubt_distant(position)
+            self._has_doubted = True
         if blocked_for <= min(WAITING_AFTER, self._patience):
             return None
         self._escape.restart(position, time)

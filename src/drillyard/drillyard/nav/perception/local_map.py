@@ -17,6 +17,7 @@ CELLS = 128  # from the robot to that radius; each keeps one point
 NEAR = 3.0  # of the reach; within this, cells are finer by
 FINENESS = 4
 SAME_SURFACE = 0.04  # m; a reading that ends this much before a point still shows where that point is
+NOISE_BAND = 0.015  # m
 MISSES = 3  # scans with no reading in its direction, after which a point is forgotten
 TOUCHING_GAP = 0.002  # m
 LANE_POINTS = 7
@@ -38,10 +39,11 @@ class LocalMap:
         self.views = Views(robot)
         self.movers = Movers(robot)
         self.points = NO_POINTS  # all that it knows of
-        self.fixed = NO_POINTS  # those that stand still, one to a cell
+        self.fixed = NO_POINTS  # those that are sure to stand still, which a route must avoid
         self.fresh = NO_POINTS  # those of these that are from the latest scan
-        self.moving = NO_POINTS
-        self._misses = np.empty(0, np.int8)  # for each of `fixed`
+        self._remembered = NO_POINTS  # one to a cell: the fixed ones, and those that may move or have gone
+        self._is_doubted = np.empty(0, bool)  # for each of them
+        self._misses = np.empty(0, np.int8)
         self._cell = self.radius / CELLS
         self._owners = np.zeros(2 * (2 * CELLS) ** 2, np.int32)  # room to work in
 
@@ -49,49 +51,49 @@ class LocalMap:
         """`pose` is the robot's when the scan was taken, `interval` seconds after the last."""
         view = self.views.view_of(scan, pose)
         profile = view.profile
-        from_lidar = seen_after(self.fixed, pose) - self._lidar
+        from_lidar = seen_after(self._remembered, pose) - self._lidar
         distances = np.abs(from_lidar)
         misses = self._count_misses(distances, degree_of(from_lidar), scan, profile)
-        is_kept = (misses < MISSES) & ((distances < UNREADABLE) | ~self.movers.hold(self.fixed))
-        kept = self.fixed[is_kept]
+        (kept,) = (misses < MISSES).nonzero()
 
         returns = scan.denoised_points(self.radius)
+        ranges = np.abs(returns)
         seen = placed(returns + self._lidar, pose)
-        is_moving = self.views.are_moving(seen, self.movers.hold(seen), view)
-        # A thing close by may soon be too near to read, so it is remembered even if it moves.
-        is_fixed = ~is_moving | (np.abs(returns) < UNREADABLE)
-        candidates = np.concatenate([kept, seen[is_fixed]])
-        is_owner = self._one_to_a_cell(
-            candidates, np.concatenate([distances[is_kept], np.abs(returns[is_fixed])])
+        has_changed = self.views.have_changed(seen, view)
+        is_moving = self.movers.pick_out(seen, has_changed)
+        # A wall beside a mover may be taken for a part of it, so only what has plainly moved is left out. Even that
+        # is remembered if it is so close that it may soon be too near to read.
+        (added,) = (~(is_moving & has_changed) | (ranges < UNREADABLE)).nonzero()
+        candidates = np.concatenate([self._remembered[kept], seen[added]])
+        is_owner = self._one_to_a_cell(candidates, np.concatenate([distances[kept], ranges[added]]))
+        kept, added = kept[is_owner[: len(kept)]], added[is_owner[len(kept) :]]
+        earlier = self._remembered[kept]
+        self._remembered = candidates[is_owner]
+        self._misses = np.concatenate([misses[kept], np.zeros(len(added), np.int8)])
+        self._is_doubted = np.concatenate(
+            [self._is_doubted[kept] | self.movers.hold(earlier), is_moving[added]]
         )
-        self.fixed = candidates[is_owner]
-        self._misses = np.concatenate([misses[is_kept], np.zeros(len(candidates) - len(kept), np.int8)])[
-            is_owner
-        ]
-        still_kept = np.count_nonzero(is_owner[: len(kept)])
-        self.fresh = self.fixed[still_kept:]
-        self.moving = seen[is_moving]
-        self.movers.update(self.moving, pose, scan, interval)
-        parts = [self.fixed[:still_kept], seen]
+        self.fixed = self._remembered[~self._is_doubted]
+        self.fresh = seen[added[~is_moving[added]]]
+        self.movers.update(seen[is_moving], pose, scan, interval)
+        parts = [earlier, seen]
         if not profile.all():
-            too_near = self._too_near(profile, scan.range_min, np.concatenate([from_lidar[is_kept], returns]))
+            too_near = self._too_near(profile, scan.range_min, np.concatenate([from_lidar[kept], returns]))
             parts.append(placed(too_near, pose))
         self.points = np.concatenate(parts)
         self.views.add(view)
 
-    def forget_distant(self, position: complex) -> None:
-        """What has been out of sight may have gone. What is close by is kept, for the stop rule."""
-        is_kept = np.abs(self.fixed - position) < NEAR * self._shape.reach
-        is_kept[len(self.fixed) - len(self.fresh) :] = True
-        self.fixed = self.fixed[is_kept]
-        self._misses = self._misses[is_kept]
+    def doubt_distant(self, position: complex) -> None:
+        """What has been out of sight may have gone, so routes may try there. The stop rule still keeps clear of it."""
+        self._is_doubted |= np.abs(self._remembered - position) > NEAR * self._shape.reach
+        self.fixed = np.concatenate([self._remembered[~self._is_doubted], self.fresh])
 
     def shift(self, change: np.ndarray) -> None:
         """Move it all into a frame in which the present one has the pose `change`."""
         self.points = placed(self.points, change)
         self.fixed = placed(self.fixed, change)
         self.fresh = placed(self.fresh, change)
-        self.moving = placed(self.moving, change)
+        self._remembered = placed(self._remembered, change)
         self.views.shift(change)
         self.movers.shift(change)
 
@@ -104,6 +106,8 @@ class LocalMap:
         is_in_range = distances < scan.reach
         # Some lidars send +inf, and others an invalid reading, both for open space and for what is too near.
         is_checked = (readings > distances - SAME_SURFACE) & (is_readable | (readings < np.inf)) & is_in_range
+        # At the lidar's nearest range, only the readings that noise has lengthened are valid.
+        is_checked &= (distances > scan.range_min + NOISE_BAND) | (readings > distances + SAME_SURFACE)
         misses = self._misses.copy()
         if not scan.valid.all():
             misses += np.isnan(readings) & is_readable & is_in_range & scan.scanned_degrees()[degrees]

@@ -15,7 +15,11 @@ from drillyard.nav.sim.protocol import MOVER
 SURFACE_JUMP = (
     0.12  # m between neighbouring returns, beyond the beams' spacing; a larger one begins another thing
 )
-RADII = (0.03, 1.5)  # m, of a part
+LARGEST_MOVER = 1.5  # m of surface,
+LARGEST_IN_REACHES = 5.0  # or for a large robot this
+MOVING_SHARE = 0.25  # of a thing's returns
+SMALLEST_PART = 0.03  # m in radius
+WIDEST = 0.75  # a part's radius, in the widths that show of it
 LEG_RADIUS = 0.1  # m, at most
 STRIDE = 0.65  # m between a person's legs, at most
 GATE = 0.35  # m from where a track is expected, plus twice its deviation,
@@ -38,6 +42,7 @@ class Movers:
 
     def __init__(self, robot: Robot) -> None:
         self._lidar = complex(*robot.lidar.position)
+        self._largest = max(LARGEST_MOVER, LARGEST_IN_REACHES * robot.shape.reach)
         self._tracks: list[Track] = []
         self._list_known()
 
@@ -50,6 +55,23 @@ class Movers:
         return (np.abs(points.astype(np.complex64) - movers["center"][:, None]) < reaches[:, None]).any(
             axis=0
         )
+
+    def pick_out(self, returns: np.ndarray, has_changed: np.ndarray) -> np.ndarray:
+        """For a scan's returns in their order: whether each is of a small thing of which enough has changed.
+
+        A thing also counts if it is followed already, as one that turns back goes where it has been.
+        """
+        is_marked = has_changed | self.hold(returns)
+        if not is_marked.any():
+            return is_marked
+        steps = np.abs(np.diff(returns, prepend=returns[0]))
+        things = (steps > SURFACE_JUMP).cumsum()
+        firsts = np.searchsorted(things, np.arange(things[-1] + 1))
+        lasts = np.append(firsts[1:], len(returns)) - 1
+        middles = returns[(firsts + lasts) // 2]
+        is_small = np.abs(middles - returns[firsts]) + np.abs(returns[lasts] - middles) < self._largest
+        shares = np.bincount(things, is_marked) / (lasts - firsts + 1)
+        return (is_small & (shares > MOVING_SHARE))[things]
 
     def update(self, moving: np.ndarray, pose: np.ndarray, scan: Scan, interval: float) -> None:
         """`moving` is the scan's moving returns, in their order."""
@@ -135,7 +157,9 @@ def _parts(returns: np.ndarray, lidar: complex, increment: float) -> tuple[np.nd
     nearest[-1] = min(nearest[-1], ranges[: firsts[0]].min(initial=np.inf))
     spans = np.angle(offsets[lasts] / offsets[firsts])
     sines = np.minimum(np.sin((np.abs(spans) + increment) / 2), 0.9)
-    radii = (nearest * sines / (1 - sines)).clip(*RADII)
+    widths = np.abs(offsets[lasts] - offsets[firsts]) + increment * nearest
+    # A flat face close by fills the angle of a far larger disc than it is.
+    radii = np.maximum(np.minimum(nearest * sines / (1 - sines), WIDEST * widths), SMALLEST_PART)
     centers = lidar + (nearest + radii) * np.exp(1j * (np.angle(offsets[firsts]) + spans / 2))
     kept = nearest.argsort()[:MOST_PARTS]
     return centers[kept], radii[kept]

@@ -10,7 +10,8 @@ PERSON_RADIUS = (
 )
 LEG_SIZE = 0.2  # m; two legs' radii add up to less
 WALKING_SPEED = 0.45  # m/s; a small thing that is faster is taken for legs
-LEG_EVIDENCE = 2  # sightings as legs
+LEG_EVIDENCE = 2  # sightings as legs,
+LEG_SHARE = 0.3  # and this share of all
 
 # Standard deviations.
 FIRST_SPEED = 1.0  # m/s
@@ -56,7 +57,9 @@ class Track:
 
     @property
     def has_legs(self) -> bool:
-        return self._sightings_as_legs >= LEG_EVIDENCE and self.size < LEG_SIZE
+        return (
+            self._sightings_as_legs >= max(LEG_EVIDENCE, LEG_SHARE * self.sightings) and self.size < LEG_SIZE
+        )
 
     @property
     def radius(self) -> float:

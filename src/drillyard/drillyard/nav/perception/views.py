@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from drillyard.nav.perception.lookout import SURE_SHARE
-from drillyard.nav.perception.movers import SURFACE_JUMP
 from drillyard.nav.perception.profiles import degree_of
 from drillyard.nav.robot.beams import DEGREES
 from drillyard.nav.robot.frames import compose, placed, seen_after
@@ -24,9 +23,6 @@ RETRIES = 3  # recent scans, since a lidar loses some beams of each
 INTRUSION = 0.06  # m into what was free, well above noise
 FASTEST = 2.0  # m/s, of a mover
 NEARBY_DEGREES = (np.arange(DEGREES) + np.arange(-2, 3)[:, None]) % DEGREES  # for errors in the heading
-LARGEST_MOVER = 1.5  # m of surface,
-LARGEST_IN_REACHES = 5.0  # or for a large robot this
-MOVING_SHARE = 0.25  # of a thing's returns
 
 PROBES_ACROSS = 7
 PROBE_DEPTHS = np.array([[0.3], [1.0]])  # of the strip behind the robot
@@ -76,29 +72,21 @@ class Views:
             for index, view in enumerate(list(views)):
                 views[index] = view._replace(pose=compose(change, view.pose))
 
-    def are_moving(self, returns: np.ndarray, was_moving: np.ndarray, now: View) -> np.ndarray:
-        """For a scan's returns in their order: whether each is of a small thing that has come or drawn back.
-
-        A thing also counts if its returns are marked in `was_moving`, as one that turns back goes where it has been.
-        """
+    def have_changed(self, returns: np.ndarray, now: View) -> np.ndarray:
+        """Whether each lies where all was free, or just behind a surface that is now gone, as a person's back does."""
         if not self._recent or not len(returns):
             return np.zeros(len(returns), bool)
         lately = self._recent[max(len(self._recent) - self._scans_lately, 0)]
-        intrudes = (
-            was_moving | self._are_free(returns, self._recent[0]) | self._have_changed(returns, lately, now)
-        )
-        if not intrudes.any():
-            return intrudes
-        steps = np.abs(np.diff(returns, prepend=returns[0]))
-        things = (steps > SURFACE_JUMP).cumsum()
-        firsts = np.searchsorted(things, np.arange(things[-1] + 1))
-        lasts = np.append(firsts[1:], len(returns)) - 1
-        middles = returns[(firsts + lasts) // 2]
-        is_small = np.abs(middles - returns[firsts]) + np.abs(returns[lasts] - middles) < max(
-            LARGEST_MOVER, LARGEST_IN_REACHES * self._shape.reach
-        )
-        shares = np.bincount(things, intrudes) / (lasts - firsts + 1)
-        return (is_small & (shares > MOVING_SHARE))[things]
+        from_lidar = seen_after(returns, lately.pose) - self._lidar
+        ranges = np.abs(from_lidar)
+        degrees = degree_of(from_lidar)
+        has_changed = lately.free[degrees] > ranges + INTRUSION
+        depths = ranges - lately.profile[degrees]
+        (behind,) = ((depths > INTRUSION) & (depths < FASTEST * LATELY)).nonzero()
+        if len(behind):
+            surfaces = from_lidar[behind] * (1 - depths[behind] / ranges[behind]) + self._lidar
+            has_changed[behind] = self._are_free(placed(surfaces, lately.pose), now)
+        return has_changed | self._are_free(returns, self._recent[0])
 
     def has_seen_behind(self, pose: np.ndarray, depth: float) -> bool:
         """Whether the strip of that depth behind the robot was lately in the lidar's sight, or under the robot."""
@@ -118,19 +106,6 @@ class Views:
     def _are_free(self, points: np.ndarray, view: View) -> np.ndarray:
         from_lidar = seen_after(points, view.pose) - self._lidar
         return view.free[degree_of(from_lidar)] > np.abs(from_lidar) + INTRUSION
-
-    def _have_changed(self, returns: np.ndarray, then: View, now: View) -> np.ndarray:
-        """Whether each lies where all was free, or just behind a surface that is now gone, as a person's back does."""
-        from_lidar = seen_after(returns, then.pose) - self._lidar
-        ranges = np.abs(from_lidar)
-        degrees = degree_of(from_lidar)
-        has_changed = then.free[degrees] > ranges + INTRUSION
-        depths = ranges - then.profile[degrees]
-        (behind,) = ((depths > INTRUSION) & (depths < FASTEST * LATELY)).nonzero()
-        if len(behind):
-            surfaces = from_lidar[behind] * (1 - depths[behind] / ranges[behind]) + self._lidar
-            has_changed[behind] = self._are_free(placed(surfaces, then.pose), now)
-        return has_changed
 
     def _likeliest_first(self) -> list[View]:
         """The latest, then those from some way back, which faced what is now behind."""

@@ -8,6 +8,7 @@ from drillyard.nav.perception.local_map import LocalMap
 from drillyard.nav.robot.frames import compose
 from drillyard.nav.robot.model import Robot, find_robot
 from drillyard.nav.robot.scans import robot_scan
+from drillyard.nav.routes.courses import Courses
 from drillyard.nav.routes.lattice import find_manoeuvre
 from drillyard.nav.sim.protocol import MOVER
 
@@ -49,12 +50,25 @@ def test_a_mover_that_leaves_the_view_is_expected_to_go_on(world_of):
     assert found["center"] == pytest.approx(-2.5 + 1j, abs=0.4)
 
 
+def test_what_routes_may_doubt_the_stop_rule_still_knows(world_of):
+    """The post is behind the robot, out of its lidar's view, from the second scan on."""
+    far_off = [[40, 0], [41, 0]]
+    local_map = watched(world_of, far_off, [(0, 0, -np.pi / 4), (0, 0, 3 * np.pi / 4)])
+    known = len(local_map.fixed)
+    local_map.doubt_distant(0j)
+    scan = JACKAL.lidar.scan(lambda angles: np.full(len(angles), np.inf), 0, np.random.default_rng(0))
+    local_map.update(robot_scan(scan, None, JACKAL.lidar), np.array([0, 0, 3 * np.pi / 4]), 0.1)
+    assert not len(local_map.fixed) and len(local_map.points) == known > 10
+
+
 def mover(center, velocity):
     return np.array([(center, velocity, 0.25, abs(velocity))], MOVER)
 
 
 def given_way(wish, movers, fixed=NO_POINTS):
-    standing = Situation(np.zeros(3), np.zeros(2), np.zeros(2), fixed, movers, True, None, None, None)
+    courses = Courses(1, spacing=0.1, longest_step=0.2)
+    courses.set_route(0, np.linspace(0, 9 + 0j, 91))
+    standing = Situation(np.zeros(3), np.zeros(2), np.zeros(2), fixed, movers, True, courses, None, None)
     return GivingWay(JACKAL)(np.array(wish, float), standing, fixed)
 
 

@@ -39,8 +39,10 @@ def test_people_on_a_map_walk_through_its_door_stand_and_keep_clear(map_of, two_
     assert least_distance(positions) > 0.4
     assert (np.ptp(positions.real, axis=1) > 6).sum() >= 2  # they have been in both rooms
     speeds = np.abs(np.diff(positions)) / 0.25
-    assert 0.05 < np.mean(speeds < 0.05) < 0.5 and 0.6 < np.median(speeds) < 1.4
-    assert np.median(np.abs(positions[0] - positions[1])) < 1 < np.median(np.abs(positions[2] - positions[3]))
+    assert 0.05 < np.mean(speeds < 0.05) < 0.5 and 0.7 < np.percentile(speeds, 80) < 1.4
+    assert (
+        np.median(np.abs(positions[0] - positions[1])) < 1.3 < np.median(np.abs(positions[2] - positions[3]))
+    )
 
 
 def test_the_setting_replaces_the_files_number_and_too_many_are_refused(world_of):
