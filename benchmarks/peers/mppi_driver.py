@@ -7,11 +7,11 @@ STEPS = 28  # of the robot's period; 2.8 s, as in Nav2
 CELL = 0.05  # m
 HALF_SIDE = 4.0  # m, of its costmap
 # These were tuned in `crossing` and `crowd`, at other seeds than the figures'.
-INFLATION = 0.9  # m beyond the robot
+INFLATION = 1.5  # m beyond the robot
 NEARNESS_COST = 6.0
 HIT_COST = 100.0
 TEMPERATURE = 1.0
-NOISE = (0.3, 0.6)  # shares of the top speed and turn rate
+NOISE = (0.45, 0.6)  # shares of the top speed and turn rate
 
 
 class MppiDriver:
@@ -22,6 +22,7 @@ class MppiDriver:
         from pytorch_mppi import MPPI
 
         torch.set_num_threads(1)
+        torch.manual_seed(0)
         self._robot = robot
         self._limits = torch.tensor([robot.top_speed, robot.top_turn_rate])
         self._most_change = torch.tensor(robot.period * robot.accelerations, dtype=torch.float32)
@@ -35,6 +36,7 @@ class MppiDriver:
             lambda_=TEMPERATURE,
             u_min=torch.tensor([-robot.max_reverse_speed, -robot.top_turn_rate]),
             u_max=self._limits,
+            u_init=torch.tensor([robot.top_speed, 0.0]),
         )
 
     def go_to(self, x: float, y: float) -> None:

@@ -59,7 +59,8 @@ class EmbeddedSimulator:
         self.episodes[robots] = episodes
         self.motion[robots] = motion
         if not self.crowd.is_empty:
-            self.crowd.place(self.scenes[robots], episodes["world"].copy(), episodes["clock"].copy())
+            scenes, firsts = np.unique(self.scenes[robots], return_index=True)
+            self.crowd.place(scenes, episodes["world"][firsts], episodes["clock"][firsts])
         return self.sense(robots)
 
     def advance(self, robots: np.ndarray, commands: np.ndarray) -> Readings:

@@ -63,3 +63,14 @@ def test_a_fleet_in_any_world_starts_apart_or_is_refused():
     assert (np.ptp(episodes["clock"], axis=1) == 0).all()
     with pytest.raises(InputError, match=r"fleet: .* has starts and goals for about \d+ robots, not 200"):
         evaluation_course(PilotSettings(stage=1, fleet=200), 1, seed=0)
+
+
+def test_people_give_way_to_every_robot_of_a_fleet(monkeypatch):
+    monkeypatch.setattr("drillyard.nav.people.strolls.SECONDS", 60.0)
+    settings = PilotSettings(robot="round", world="swap", fleet=8, people=10, give_way=1)
+    course = evaluation_course(settings, 1, seed=0)
+    fleet = Fleet(course.worlds, settings.robot_model, beams=4, count=8)
+    robots = np.arange(8)
+    fleet.place(robots, course.episodes)
+    nearest = min(fleet.advance(robots, np.zeros((8, 2))).clearance.min() for _ in range(300))
+    assert len(fleet.crowd.people(0)) == 10 and 0.35 < nearest < 0.7
