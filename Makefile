@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# A sourced ROS 2 dictates its own Python. Otherwise it is that of .python-version, if it is installed.
+PREFERRED_PYTHON := $(shell command -v python$$(cat .python-version 2> /dev/null || echo 3))
+PYTHON ?= $(or $(if $(ROS_DISTRO),,$(PREFERRED_PYTHON)),python3)
 STAGE ?= 4
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
@@ -9,21 +11,24 @@ SOURCES := $(patsubst %/__init__.py,%,$(wildcard src/*/*/__init__.py))
 REQUIRE_VENV = $(PYTHON) -c 'import ensurepip' 2> /dev/null || \
 	{ echo "Error: $(PYTHON) cannot make a virtual environment: sudo apt-get install python3-venv" >&2; exit 2; }
 
+REQUIRE_TENSORFLOWS_PYTHON = $(PYTHON) -c 'import sys; sys.exit(sys.version_info >= (3, 15))' || \
+	{ echo "Error: TensorFlow has no build for $$($(PYTHON) -V) yet; install Python 3.14" >&2; exit 2; }
+
 .PHONY: train setup ros gazebo ray robot system test lint docs peers benchmarks pins
 .DEFAULT_GOAL := train
 
-train: setup
+train: .venv/.base
 	$(BIN)/drillyard train nav --stage $(STAGE) --report
 
-setup: .venv/.base
+setup: .venv/.orca
 
-ros: system .venv/.ros
+ros: system setup .venv/.ros
 	bash tools/build_workspace.sh
 
 gazebo: system setup
 	bash tools/install_gazebo.sh
 
-ray: .venv/.ray
+ray: setup .venv/.ray
 
 # On the robot itself, with its ROS 2 sourced: dqn_drive and its launch file, without TensorFlow, Numba or Qt.
 robot:
@@ -49,7 +54,7 @@ lint: .venv/.dev
 	PYTHONPATH="$(subst $() ,:,$(dir $(SOURCES)))" $(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/python tools/settings_page.py | cmp -s - docs/settings.md || (echo "docs/settings.md is stale: make docs" && false)
 
-docs: setup
+docs: .venv/.base
 	$(BIN)/python tools/settings_page.py > docs/settings.md
 
 benchmarks: ros gazebo ray peers
@@ -65,10 +70,18 @@ peers: .venv-peers/.installed
 
 .venv/.base: requirements/base.txt pyproject.toml
 	@echo "Installing Drillyard and its libraries into .venv (a minute or two, once)"
+	@test -x $(BIN)/pip || $(REQUIRE_TENSORFLOWS_PYTHON)
 	@test -x $(BIN)/pip || $(REQUIRE_VENV)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(PIP) -r requirements/base.txt
 	$(PIP) --no-deps --editable .
+	touch $@
+
+# It is compiled where it has no wheel, so `make train` does without it. It does not use what it depends on.
+.venv/.orca: .venv/.base requirements/orca.txt
+	@echo "Installing RVO2, for people's walks, into .venv"
+	$(PIP) --no-deps -r requirements/orca.txt || \
+		{ echo "Error: RVO2 did not install; to compile it: sudo apt-get install g++ python3-dev" >&2; exit 2; }
 	touch $@
 
 .venv/.dev: .venv/.base requirements/dev.txt
@@ -87,11 +100,13 @@ peers: .venv-peers/.installed
 	touch $@
 
 # For maintainers; needs uv.
-COMPILE := uv pip compile --quiet --no-header --no-annotate
+COMPILE := uv pip compile --quiet --no-header --no-annotate --upgrade
 PIN := $(COMPILE) --universal --python-version 3.10
 PINNED_ELSEWHERE := empy lark-parser numpy pyyaml setuptools typing-extensions
 pins:
-	$(PIN) --override requirements/wanted/overrides.in pyproject.toml -o requirements/base.txt
+	$(PIN) --override requirements/wanted/overrides.in --excludes requirements/wanted/excluded.in \
+		pyproject.toml -o requirements/base.txt
+	echo pyrvo | $(COMPILE) --no-deps - -o requirements/orca.txt
 	for name in dev ray robot ros; do $(PIN) requirements/wanted/$$name.in -o requirements/$$name.txt; done
 	$(COMPILE) --no-deps --constraint requirements/base.txt requirements/wanted/benchmarks.in -o requirements/benchmarks.txt
 	$(PIN) --generate-hashes $(foreach name,$(PINNED_ELSEWHERE),--no-emit-package $(name)) \

@@ -19,7 +19,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo bash tools/install_system_packages.sh
       - run: make test

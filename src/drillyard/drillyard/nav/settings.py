@@ -26,7 +26,7 @@ MAX_FLEET = 500
 TRAINED_WITH = ("robot", "beams", "speed", "turn_rates", "period", "goal_radius")
 
 
-def world_name(name: str) -> str:
+def spelled_world(name: str) -> str:
     return name.lower() if name.lower() in GENERATED_WORLDS else name
 
 
@@ -47,7 +47,7 @@ class SceneSettings:
     """The world, the robot and the rules of an episode, whatever the policy sees and decides."""
 
     stage: int = setting(4, "The built-in world to use.", ge=1, le=4)
-    world: Annotated[str, AfterValidator(world_name)] = setting(
+    world: Annotated[str, AfterValidator(spelled_world)] = setting(
         "", "In place of a stage: a world file, a Nav2 map, or random."
     )
     robot: Annotated[str, AfterValidator(_robot_name)] = setting(

@@ -64,3 +64,13 @@ def test_the_drive_container_uses_no_shared_memory_and_stops_as_on_ctrl_c():
     assert "FASTDDS_BUILTIN_TRANSPORTS=UDPv4" in drive["environment"] and "ipc" not in drive
     image = (ROOT / "docker/Dockerfile").read_text()
     assert "STOPSIGNAL SIGINT" in image and 'ENTRYPOINT ["tini", "-g"' in image
+
+
+def test_a_python_that_tensorflow_has_no_build_for_is_named(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.version_info = (3, 15, 0)")
+    for name in ("requirements", "pyproject.toml"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    result = make(
+        "setup", f"PYTHON={sys.executable}", cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}
+    )
+    assert result.returncode and "install Python 3.14" in result.stderr and not (tmp_path / ".venv").exists()

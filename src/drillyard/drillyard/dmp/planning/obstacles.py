@@ -69,12 +69,12 @@ def filter_cloud(points: np.ndarray, workspace: WorkspaceCube) -> FilteredCloud:
     if not is_inside.all():
         points = points.compress(is_inside, axis=0)
         cell_numbers = cell_numbers[is_inside]
-    cell_numbers = cell_numbers.astype(int)
+    indices = cell_numbers.astype(int)
 
-    counts = np.bincount(cell_numbers, minlength=CELLS**3).astype(np.float32).reshape(CELLS, CELLS, CELLS)
+    counts = np.bincount(indices, minlength=CELLS**3).astype(np.float32).reshape(CELLS, CELLS, CELLS)
     mean_counts = ndimage.uniform_filter(counts, NEIGHBOURHOOD, mode="constant")
     holds_one_point = mean_counts < 1.5 / NEIGHBOURHOOD**3  # Between one and two, whatever the rounding.
-    is_alone = holds_one_point.ravel()[cell_numbers]
+    is_alone = holds_one_point.ravel()[indices]
     if not 0 < is_alone.sum() <= MAX_STRAY_SHARE * len(points):
         return FilteredCloud(surfaces=points, strays=points[:0])
     return FilteredCloud(surfaces=points.compress(~is_alone, axis=0), strays=points[is_alone])

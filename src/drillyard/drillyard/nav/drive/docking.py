@@ -50,7 +50,7 @@ class Docking:
         error = 0.0 if self.heading is None else math.remainder(self.heading - situation.pose[2], math.tau)
         self._is_aligned = abs(error) < HEADING_TOLERANCES[self._is_aligned]
         if self._is_aligned:
-            self.has_arrived = not situation.command.any() and (np.abs(situation.velocity) < AT_REST).all()
+            self.has_arrived = not situation.command.any() and all(np.abs(situation.velocity) < AT_REST)
             return STANDSTILL
         for turn in (error, error - math.copysign(math.tau, error)):
             if self._has_room_for(turn, situation.points):

@@ -1,7 +1,8 @@
 """People who avoid each other by ORCA (van den Berg, Guy, Lin and Manocha 2011), through the RVO2 library."""
 
 import numpy as np
-from pyrvo import RVOSimulator
+
+from drillyard.core.errors import InputError
 
 # These are CrowdNav's (Chen, Liu, Kreiss and Alahi 2019).
 INTERVAL = 0.25  # s in a step
@@ -17,6 +18,10 @@ class Orca:
     def __init__(
         self, starts: np.ndarray, radius: float, top_speeds: np.ndarray, horizon: float = HORIZON
     ) -> None:
+        try:
+            from pyrvo import RVOSimulator
+        except ImportError:
+            raise InputError("people's walks need the RVO2 library; `make setup` installs it") from None
         self._library = RVOSimulator()
         self._library.set_time_step(INTERVAL)
         for start, speed in zip(starts.tolist(), top_speeds.tolist(), strict=True):

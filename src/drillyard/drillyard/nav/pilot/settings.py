@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from drillyard.core.memory import MAX_ROBOTS
-from drillyard.nav.settings import MAX_FLEET, RANDOM_WORLD, SceneSettings, reward_name, world_name
+from drillyard.nav.settings import MAX_FLEET, RANDOM_WORLD, SceneSettings, reward_name, spelled_world
 from drillyard.settings import setting, settings
 
 
 @settings
 class PilotSettings(SceneSettings):
     stage: int = setting(0, "In place of a world: one of the manual's stages, 1 to 4.", ge=0, le=4)
-    world: Annotated[str, AfterValidator(world_name)] = setting(
+    world: Annotated[str, AfterValidator(spelled_world)] = setting(
         "", "A world file, a Nav2 map, a recording, barn, crossing, crowd, swap, or by default random."
     )
     max_steps: int = setting(
