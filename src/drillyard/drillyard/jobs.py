@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from drillyard.core.archive import array_bytes
 from drillyard.core.errors import InputError
 from drillyard.core.memory import naming_sizes
+from drillyard.core.progress import tqdm
 from drillyard.core.score import Scores
 from drillyard.envs.vector_env import InterfaceVectorEnv, TaskVectorEnv
 from drillyard.learn.composed import TrainingSettings

@@ -36,9 +36,8 @@ def plan(
     dmp.json. Writes path.csv, pictures and, if the scene has a robot, joints.csv, velocities.csv and
     accelerations.csv.
     """
-    from tqdm import tqdm
-
     from drillyard import dmp
+    from drillyard.core.progress import tqdm
     from drillyard.dmp.output import folder
 
     settings = PlanSettings.of(given_settings(options))

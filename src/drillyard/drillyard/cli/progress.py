@@ -3,8 +3,7 @@
 import sys
 import time
 
-from tqdm import tqdm
-
+from drillyard.core.progress import tqdm
 from drillyard.learn.learner import Transition
 from drillyard.learn.loop import Observer, Training
 from drillyard.learn.tally import EndedEpisodes

@@ -11,10 +11,9 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from tqdm import tqdm
-
 from drillyard.core.errors import DrillyardError, InputError, JobError
 from drillyard.core.files import write_files
+from drillyard.core.progress import tqdm
 from drillyard.sweep.trials import Files, Trial, pack, train_trial
 
 CONNECT_TIMEOUT = 5.0

@@ -74,6 +74,7 @@ def readers_folder(cli, repository, data, monkeypatch):
     monkeypatch.setattr("drillyard.nav.pilot.drawing.SHOWN_PATHS", 1)
     monkeypatch.setattr("drillyard.nav.pilot.courses.TIME_LIMIT", 1.0)
     monkeypatch.setattr("drillyard.nav.pilot.courses.TIME_FACTOR", 0.0)
+    monkeypatch.setattr("drillyard.nav.people.strolls.SECONDS", 40.0)
     write_map()
     write_cloud()
     write_arms((data / "arm.urdf").read_text())
@@ -175,7 +176,7 @@ def test_a_yaml_file(cli, provide_runs, shown_yaml):
     Path("shown.yaml").write_text(text)
     if "skill" in content:
         assert cli.check_sweep("shown.yaml")
-    elif "walls" in content:
+    elif "walls" in content or "people" in content:
         provide_runs("runs/stage4")
         assert (
             cli.json("eval", "runs/stage4", "--world", "shown.yaml", *FEW_EPISODES)["world"] == "shown.yaml"

@@ -130,7 +130,8 @@ def test_an_arm_has_its_listed_methods_and_fields(pages):
     assert [name for name in sorted(names) if not hasattr(arm, name)] == []
 
 
-def test_every_gymnasium_environment_steps(pages):
+def test_every_gymnasium_environment_steps(pages, monkeypatch):
+    monkeypatch.setattr("drillyard.nav.pilot.scenario.WORLDS", {})
     for name in find_all(r"drillyard/\w+-v\d+", pages):
         with gymnasium.make(name) as env:
             env.reset(seed=0)

@@ -1,5 +1,6 @@
 """The pilot's worlds and episodes."""
 
+import logging
 from collections.abc import Callable
 
 import numpy as np
@@ -48,6 +49,8 @@ MAX_LAG = 0.12  # s
 MAX_NOISE_FACTOR = 1.5
 MAX_DROPOUT = 0.05
 
+log = logging.getLogger(__name__)
+
 
 class PilotScenario:
     """Each seed and purpose has generated worlds of its own. A world from a file comes first among them.
@@ -72,6 +75,8 @@ class PilotScenario:
         if own:
             self._add(Atlas(peopled(own, settings, self._rng), self._robot.shape), GOALS_IN_OWN_WORLD, 1.0)
         if not own or purpose is Purpose.TRAINING:
+            if purpose is Purpose.TRAINING:
+                log.info("Generating the worlds to train in")
             while len(self.atlases) < WORLDS.get(purpose, 1):
                 self._add_generated(is_barn=settings.world == BARN_WORLD)
         self.worlds = WorldSet([atlas.world for atlas in self.atlases])
