@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.harness import call, data_folder, drillyard, seconds_each, show
 
 EPISODES = 500
-MPPI_EPISODES = 200  # a step of it takes ten times as long
+PEER_EPISODES = {"DWA with tracks": 500, "DWA": 200, "MPPI": 100}  # fewer for those that are far behind
 DEPOT_EPISODES = 300
 GAZEBO_EPISODES = 200
 TRAINING_SEEDS = (0, 1, 2)
@@ -37,8 +37,8 @@ def scores(driver: str, episodes: int, settings: dict, sim: str = "embedded") ->
     class Trackless(Pilot):
         """Like the published DWA, it takes all that it sees as still."""
 
-        def _movers_from(self, pose: np.ndarray) -> np.ndarray:
-            return NO_MOVERS
+        def _movers_from(self, pose: np.ndarray) -> list[np.ndarray]:
+            return [NO_MOVERS, NO_MOVERS]
 
     task = PilotTraining(**settings)
     robot = task.robot_model
@@ -65,15 +65,15 @@ def measured(driver: object, episodes: int, sim: str = "embedded", **settings: o
 def round_robot(runs: list[Path]) -> None:
     worlds = {"crossing": "crossing", "crowd": "crowd", "zara01": str(data_folder() / "ucy/zara01.txt")}
     drivers: dict[str, object] = {f"Seed {run.name}": run for run in runs} | {
-        name: name for name in ("DWA with tracks", "DWA", "MPPI")
+        name: name for name in PEER_EPISODES
     }
     for title, world in worlds.items():
         rows = [
-            [name, *measured(driver, MPPI_EPISODES if name == "MPPI" else EPISODES, world=world)]
+            [name, *measured(driver, PEER_EPISODES.get(name, EPISODES), world=world)]
             for name, driver in drivers.items()
         ]
         show(f"The round robot in {title}", ["", *HEADER], rows)
-    rows = [[f"Seed {run.name}", *measured(run, EPISODES, world="swap")] for run in runs]
+    rows = [["Seed 0", *measured(runs[0], EPISODES, world="swap")]]
     show("Twenty round robots trade places", ["", *HEADER], rows)
     rows = [
         [sim, *measured(runs[0], GAZEBO_EPISODES, sim, world="crossing")] for sim in ("embedded", "gazebo")

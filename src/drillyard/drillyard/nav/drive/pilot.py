@@ -159,7 +159,7 @@ class Pilot:
             return self.stand(self._scan_hold)
         pose = compose(self._frame, pose)
         points = seen_after(self._local_map.points, pose)
-        movers = self._movers_from(pose)
+        movers, newcomers = self._movers_from(pose)
         if self._time >= self._next_decision - EARLY_SHARE * self.period:
             is_on_time = self._time - self._next_decision < self.period / 2
             self._next_decision = (self._next_decision if is_on_time else self._time) + self.period
@@ -168,6 +168,7 @@ class Pilot:
             as_scanned = seen_after(self._local_map.fresh, self._scan_pose)
             points = np.concatenate([points, seen_after(as_scanned, unseen_motion)])
         wish = self._towards_wish(interval)
+        movers = np.concatenate([movers, newcomers]) if len(newcomers) else movers
         self._command = self._stop_rule.nearest_safe(wish, velocity, points, movers)
         if self.hold in (None, Hold.OBSTACLE):
             self.hold = Hold.OBSTACLE if wish.any() and not self._command.any() else None
@@ -200,9 +201,11 @@ class Pilot:
         self._stop_rule.reaction_time = self._reaction_time + max(interval - self._usual_interval, 0)
         return interval
 
-    def _movers_from(self, pose: np.ndarray) -> np.ndarray:
-        movers = self._local_map.movers.known
-        return movers_seen_from(movers[None], pose[None])[0] if len(movers) else movers
+    def _movers_from(self, pose: np.ndarray) -> list[np.ndarray]:
+        """The known ones and the newcomers, in the robot's frame."""
+        movers = self._local_map.movers
+        both = (movers.known, movers.newcomers(complex(pose[0], pose[1])))
+        return [movers_seen_from(part[None], pose[None])[0] if len(part) else part for part in both]
 
     def _towards_wish(self, interval: float) -> np.ndarray:
         """As far as the accelerations and the wheels allow. A hold stops the robot at once."""

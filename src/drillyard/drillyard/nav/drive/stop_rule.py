@@ -79,12 +79,11 @@ class StopRule:
         offsets = movers["center"] + driven - positions[..., None]
         gaps = self._shape.distance(offsets * np.exp(-1j * headings[..., None])) - movers["radius"]
         is_towards = (np.diff(positions, prepend=0)[..., None] * offsets.conj()).real > 0
-        is_behind_touch = np.logical_or.accumulate(
-            (gaps < 0) & ~is_towards, axis=1
-        )  # it would not pass through
-        return (is_towards & ~is_behind_touch & (gaps < MOVER_MARGIN + MOVER_DOUBT * np.abs(driven))).any(
-            axis=(1, 2)
-        )
+        # One that has caught the robot up would not pass through it, and come out ahead.
+        is_behind = ~is_towards & ((positions[:, -1:, None] * offsets.conj()).real < 0)
+        has_caught_up = np.logical_or.accumulate(is_behind & (gaps < 0), axis=1)
+        is_close = gaps < MOVER_MARGIN + MOVER_DOUBT * np.abs(driven)
+        return (is_towards & is_close & ~has_caught_up).any(axis=(1, 2))
 
     def _keep_clear(self, ways: Poses, points: np.ndarray) -> np.ndarray:
         """A point that is already within the margin may come no nearer."""

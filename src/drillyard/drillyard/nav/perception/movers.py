@@ -26,6 +26,7 @@ GATE = 0.35  # m from where a track is expected, plus twice its deviation,
 WIDEST_GATE = 0.8  # up to this
 SAME_PLACE = 0.3  # m; two tracks that are nearer follow the two legs of one person
 LEAD_SECONDS = 0.1  # that a mover may have gone on since the last scan
+WALKING_PACE = 1.4  # m/s
 MOST_PARTS = 64  # the nearest are followed
 VIEW_EDGE = np.array([-3, 3])  # degrees; a thing this near to the view's edge may be cut off
 # How long a track that is not seen is expected to go on.
@@ -45,6 +46,15 @@ class Movers:
         self._largest = max(LARGEST_MOVER, LARGEST_IN_REACHES * robot.shape.reach)
         self._tracks: list[Track] = []
         self._list_known()
+
+    def newcomers(self, robot: complex) -> np.ndarray:
+        """Those that are too new for a velocity, as if they were walking straight at the robot."""
+        new = [track for track in self._tracks if track.sightings < SURE_SIGHTINGS and not track.unseen_for]
+        towards = [cmath.rect(WALKING_PACE, cmath.phase(robot - track.center)) for track in new]
+        rows = [
+            (track.center, pace, track.size, WALKING_PACE) for track, pace in zip(new, towards, strict=True)
+        ]
+        return np.array(rows, MOVER)
 
     def hold(self, points: np.ndarray) -> np.ndarray:
         """Whether each point lies on or in a mover that is in sight."""

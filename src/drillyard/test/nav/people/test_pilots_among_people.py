@@ -17,7 +17,7 @@ from drillyard.nav.robot.scans import robot_scan
 from drillyard.nav.sim.embedded import EmbeddedSimulator
 from drillyard.nav.sim.protocol import EPISODE
 from drillyard.nav.task.helm import Helm
-from drillyard.nav.world.shapes import box, make_shapes
+from drillyard.nav.world.shapes import box, make_posts, make_shapes
 from drillyard.nav.world.world import World, WorldSet
 
 ONE = np.zeros(1, int)
@@ -95,3 +95,20 @@ def test_two_that_meet_in_a_corridor_for_one_pass_or_give_up(has_rooms):
     assert COLLISION not in played.outcomes and (has_rooms or not played.successes.all())
     for pilot, has_arrived in zip(pilots, played.successes, strict=True):
         assert has_arrived or pilot.status == "obstacles block every way to the goal"
+
+
+def test_a_robot_stops_for_somebody_whom_it_has_only_just_seen():
+    """Three scans give a velocity, and by the third the person would be there."""
+    pilot = drillyard.load_pilot("burger")
+    pilot.go_to(3, 0)
+    lidar = pilot.robot.lidar
+    speeds = []
+    for step in range(2):
+        worlds = WorldSet([World("hall", make_posts(np.array([[0.4, 0.85 - 0.24 * step]]), 0.25))])
+        scan = lidar.scan(
+            lambda angles, worlds=worlds: worlds.cast_from(lidar.mount, angles, 3.5)[0],
+            0,
+            np.random.default_rng(0),
+        )
+        speeds.append(pilot.command(scan, (0, 0, 0), (0.15, 0), 0.2 * step).speed)
+    assert speeds[0] > 0.05 and speeds[1] <= 0
