@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 UNDOCKING = 1.5  # of the reach or the docking distance; beyond this the policy takes over again
 BERTH_SIGHT = 5.0  # of the reach; from this far along the route, the room round the goal is judged
 MOVER_RANGE = 4.0  # of the reach
+SQUARE = 8.0  # reaches a side
 STALLS_BEFORE_SHUNNING = 3
 # While no way is open, the policy drives on towards the blockage, which may be passing by. After these seconds,
 DOUBTING_AFTER = 2.0  # what is out of sight is doubted, once,
@@ -60,7 +61,7 @@ class Mission:
         self._entry: Entry | None = None  # while the robot heads for one
         self._has_doubted = False
         self._least_remaining = math.inf
-        self._held_up_for = 0.0  # s among movers since then
+        self._lingered: dict[tuple[int, int], float] = {}  # s in each square of the floor since then
         self.resume()
 
     def resume(self) -> None:
@@ -77,10 +78,11 @@ class Mission:
         self.hold = self._keep_route(position, time, is_moving=bool(situation.command.any()))
         if self.hold:
             return STANDSTILL
-        self._allow_for_movers(position, time)
+        if self._is_among_movers(position):  # waiting for them is no stall
+            self._escape.postpone(time)
         if self._escape.has_stalled(position, self.router.remaining, time):
             self._recover(situation, time)
-        if max(self._escape.stuck_for(time), self._held_up_for) > 2 * self._patience:
+        if max(self._escape.stuck_for(time), self._linger(position)) > 2 * self._patience:
             self.hold = Hold.BLOCKED
             return STANDSTILL
         manoeuvre = self._escape.command(situation, time)
@@ -110,16 +112,25 @@ class Mission:
         self._escape.restart(position, time)
         return Hold.BLOCKED if blocked_for > self._patience else Hold.WAITING
 
-    def _allow_for_movers(self, position: complex, time: float) -> None:
-        """Waiting for them is no stall. But two robots that make way for each other could do so for ever."""
+    def _is_among_movers(self, position: complex) -> bool:
+        movers = self._local_map.movers.known
+        gaps = np.abs(movers["center"] - position) - movers["radius"]
+        return bool((gaps < MOVER_RANGE * self._robot.shape.reach).any())
+
+    def _linger(self, position: complex) -> float:
+        """The seconds that it has lost here, in all its visits, since it last had less left to go than ever.
+
+        Two robots that make way for each other never stall, yet could go to and fro for ever.
+        """
         reach = self._robot.shape.reach
         if self.router.remaining < self._least_remaining - reach:
             self._least_remaining = self.router.remaining
-            self._held_up_for = 0.0
-        movers = self._local_map.movers.known
-        if (np.abs(movers["center"] - position) - movers["radius"] < MOVER_RANGE * reach).any():
-            self._escape.postpone(time)
-            self._held_up_for += self._steering.period
+            self._lingered.clear()
+        place = position / (SQUARE * reach)
+        square = (round(place.real), round(place.imag))
+        self._lingered[square] = self._lingered.get(square, 0.0) + self._steering.period
+        there_and_back = 2 * SQUARE * reach / self._robot.top_speed
+        return self._lingered[square] - there_and_back
 
     def _plan_entry(self) -> None:
         """If the robot could not turn at the goal, it first heads for a place where it can."""

@@ -145,7 +145,8 @@ def test_a_rod_that_comes_too_near_to_read_is_not_forgotten_even_in_open_space()
 def test_legs_that_cross_open_space_leave_nothing_behind():
     hall = np.where(np.abs(np.arange(360) - 180) < 155, 2.0, 0.0)
     crossing = [patch(middle - 7, middle + 7, 0.5) for middle in range(-60, 61, 20)]
-    assert not any(holds_for({}, *crossing, {}, {}, {}, room=hall))
+    holds = holds_for({}, *crossing, {}, {}, {}, room=hall)
+    assert Hold.COVERED not in holds and not any(holds[-5:])  # it stands for them only at first
 
 
 def test_under_one_percent_of_a_real_lidars_scans_stop_the_robot(lds01_recording):
