@@ -1,6 +1,13 @@
 """pytorch-mppi in a pilot's place, on the same scans. Like Nav2's, it takes all that it sees as still."""
 
+from typing import Any
+
 import numpy as np
+
+from drillyard.nav.robot.lidar import RawScan
+from drillyard.nav.robot.model import Robot
+
+Tensor = Any  # PyTorch is only in the peers' environment
 
 ROLLOUTS = 1000
 STEPS = 28  # of the robot's period; 2.8 s, as in Nav2
@@ -17,7 +24,7 @@ NOISE = (0.45, 0.6)  # shares of the top speed and turn rate
 class MppiDriver:
     """It has the methods of a `Pilot` that a trial calls. The robot must be round."""
 
-    def __init__(self, robot) -> None:
+    def __init__(self, robot: Robot) -> None:
         import torch
         from pytorch_mppi import MPPI
 
@@ -42,7 +49,9 @@ class MppiDriver:
     def go_to(self, x: float, y: float) -> None:
         self._goal = (x, y)
 
-    def command(self, scan, pose: np.ndarray, velocity: np.ndarray, seconds: float) -> tuple[float, float]:
+    def command(
+        self, scan: RawScan, pose: np.ndarray, velocity: np.ndarray, seconds: float
+    ) -> tuple[float, float]:
         import torch
         from scipy import ndimage
 
@@ -61,7 +70,7 @@ class MppiDriver:
                 torch.tensor([0, 0, pose[2], *velocity], dtype=torch.float32)
             ).tolist()
 
-    def _dynamics(self, state, command):
+    def _dynamics(self, state: Tensor, command: Tensor) -> Tensor:
         """A state is x and y from where the robot is now, the heading, the speed and the turn rate."""
         import torch
 
@@ -70,6 +79,6 @@ class MppiDriver:
         rates = torch.stack([speed * state[:, 2].cos(), speed * state[:, 2].sin(), turn_rate], dim=1)
         return torch.cat([state[:, :3] + self._robot.period * rates, velocity], dim=1)
 
-    def _cost(self, state, command):
+    def _cost(self, state: Tensor, command: Tensor) -> Tensor:
         cells = ((state[:, :2] + HALF_SIDE) / CELL).long().clamp(0, len(self._costmap) - 1)
         return self._costmap[cells[:, 0], cells[:, 1]] + (state[:, :2] - self._target).norm(dim=1)

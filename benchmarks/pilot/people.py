@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.harness import call, data_folder, drillyard, seconds_each, show
 
 EPISODES = 500
-PEER_EPISODES = {"DWA with tracks": 500, "DWA": 200, "MPPI": 100}  # fewer for those that are far behind
+PEER_EPISODES = {"DWA with tracks": 200, "DWA": 200, "MPPI": 100}
 DEPOT_EPISODES = 300
 GAZEBO_EPISODES = 200
 TRAINING_SEEDS = (0, 1, 2)

@@ -95,9 +95,8 @@ class SimulatorNode(Node):
             wait = next_tick - time.monotonic()
             self.spinner.spin_once(max(wait, 0))
             if wait <= 0:
-                next_tick = max(
-                    next_tick + self._robots.tick, time.monotonic() - POLL
-                )  # lost time stays lost
+                # Lost time stays lost.
+                next_tick = max(next_tick + self._robots.tick, time.monotonic() - POLL)
                 self._robots.advance()
                 self._publish()
 

@@ -30,9 +30,8 @@ class TableLayout(NamedTuple):
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
-    bare: tuple[
-        tuple[str, ...], ...
-    ]  # The columns that one with no header may have; their number tells which.
+    # The columns that one with no header may have; their number tells which.
+    bare: tuple[tuple[str, ...], ...]
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from drillyard.nav.robot.model import Robot
 from drillyard.nav.task.helm import reverse_speed
 from drillyard.nav.task.threats import hesitation
 
-HORIZON = 2.2  # s
+HORIZON = 3.3  # s
 STEPS = 11
 TIMES = np.arange(1, STEPS + 1) * HORIZON / STEPS
 # A way is a speed, and a turn that is made at once.
@@ -30,6 +30,7 @@ SWERVE_SECONDS = 1.5 * np.minimum(TIMES + 0.5, 1.5)  # at the speed that it has 
 
 # A threat is the squared share of that room that is lacking. Costs are in seconds of driving at top speed.
 URGENCY = 0.6**TIMES
+ENCLOSURE_URGENCY = 0.85**TIMES  # of further movers at the same time, from which a late dodge is no way out
 WORST_THREAT_COST = 20.0
 THREAT_COST = 5.0  # for each second
 TOLERATED_COST = 2.0  # a wish that costs less is not questioned
@@ -121,7 +122,9 @@ class GivingWay:
         rooms = ROOM * shape.reach + USUAL_SECONDS * movers["usual_speed"] + ROOM_GROWTH * np.abs(driven)
         rooms += SWERVE_SECONDS[:, None] * hesitation(movers)
         lacking = 1 - gaps / np.where(gaps > 0, rooms, movers["radius"])
-        threats = URGENCY * lacking.max(axis=2, initial=0) ** 2
+        each = np.square(np.maximum(lacking, 0))
+        worst = each.max(axis=2)
+        threats = URGENCY * worst + ENCLOSURE_URGENCY * (each.sum(axis=2) - worst)
         return WORST_THREAT_COST * threats.max(axis=1) + THREAT_COST * HORIZON * threats.mean(axis=1)
 
 

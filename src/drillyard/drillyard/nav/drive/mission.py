@@ -13,6 +13,7 @@ from drillyard.nav.drive.status import Hold
 from drillyard.nav.drive.steering import Situation, Steering
 from drillyard.nav.drive.stop_rule import STANDSTILL, StopRule
 from drillyard.nav.perception.local_map import LocalMap
+from drillyard.nav.perception.movers import lively
 from drillyard.nav.robot.frames import as_points
 from drillyard.nav.routes.search import SearchTooLong
 from drillyard.nav.task.helm import reverse_speed
@@ -113,7 +114,7 @@ class Mission:
         return Hold.BLOCKED if blocked_for > self._patience else Hold.WAITING
 
     def _is_among_movers(self, position: complex) -> bool:
-        movers = self._local_map.movers.known
+        movers = lively(self._local_map.movers.known)
         gaps = np.abs(movers["center"] - position) - movers["radius"]
         return bool((gaps < MOVER_RANGE * self._robot.shape.reach).any())
 

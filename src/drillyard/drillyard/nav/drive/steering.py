@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from drillyard.envs.task import FIRST_ROBOT
+from drillyard.nav.perception.movers import lively
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.footprint import Footprint
 from drillyard.nav.robot.frames import as_pairs, compose, invert, seen_after
@@ -63,7 +64,7 @@ class PolicySteering:
         ranges = ranges_of(situation.points - self.route_shape.center)[None]
         senses = PilotSenses(
             ranges=ranges,
-            movers=situation.movers[None],
+            movers=lively(situation.movers)[None],
             route=situation.route_ahead(helm.lookaheads)[None],
             remaining=situation.courses.remaining(FIRST_ROBOT),
             velocity=situation.velocity[None],

@@ -17,7 +17,7 @@ CELLS = 128  # from the robot to that radius; each keeps one point
 NEAR = 3.0  # of the reach; within this, cells are finer by
 FINENESS = 4
 SAME_SURFACE = 0.04  # m; a reading that ends this much before a point still shows where that point is
-NOISE_BAND = 0.015  # m
+NOISE_BAND = 0.015  # m beyond the lidar's nearest range
 MISSES = 3  # scans with no reading in its direction, after which a point is forgotten
 TOUCHING_GAP = 0.002  # m
 LANE_POINTS = 7
@@ -70,12 +70,14 @@ class LocalMap:
         earlier = self._remembered[kept]
         self._remembered = candidates[is_owner]
         self._misses = np.concatenate([misses[kept], np.zeros(len(added), np.int8)])
-        self._is_doubted = np.concatenate(
-            [self._is_doubted[kept] | self.movers.hold(earlier), is_moving[added]]
-        )
+        may_move = is_moving[added]
+        if may_move.any():
+            may_move &= self.movers.hold(seen[added]) | ~self.movers.hold(seen[added], if_standing=True)
+        self._is_doubted = np.concatenate([self._is_doubted[kept] | self.movers.hold(earlier), may_move])
         self.fixed = self._remembered[~self._is_doubted]
-        self.fresh = seen[added[~is_moving[added]]]
-        self.movers.update(seen[is_moving], pose, scan, interval)
+        self.fresh = seen[added[~may_move]]
+        self.movers.update(seen[is_moving], has_changed[is_moving], pose, scan, interval)
+        self.movers.look_for_standing(seen, pose, scan, interval)
         parts = [earlier, seen]
         if not profile.all():
             too_near = self._too_near(profile, scan.range_min, np.concatenate([from_lidar[kept], returns]))

@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from drillyard.nav.sim.protocol import SPEED_MEMORY
 
-PERSON_RADIUS = (
-    0.3  # m; all that a low lidar sees of a person is legs, and the feet and the body reach further
-)
+PERSON_RADIUS = 0.3  # m; a low lidar sees only legs, and feet and body reach further
 LEG_SIZE = 0.2  # m; two legs' radii add up to less
 WALKING_SPEED = 0.45  # m/s; a small thing that is faster is taken for legs
 LEG_EVIDENCE = 2  # sightings as legs,
@@ -15,10 +13,8 @@ LEG_SHARE = 0.3  # and this share of all
 
 # Standard deviations.
 FIRST_SPEED = 1.0  # m/s
-POSITION_NOISE = 0.02  # m,
-SIZE_NOISE = (
-    0.5  # and this many more for a sighting of twice or none of the usual size, as when it is partly hidden
-)
+POSITION_NOISE = 0.02  # m
+SIZE_NOISE = 0.5  # m more, for a sighting of twice or none of the usual size
 ONE_LEG_NOISE = 0.2  # m
 LEAST_AGILITY = 0.1  # m/s of change in a second,
 AGILITY = 0.35  # and this share of the speed that it has shown
@@ -26,17 +22,20 @@ SURPRISE = 3.0  # a sighting so many deviations off means that it has turned
 
 SIZE_SIGHTINGS = 6  # over which the size is averaged
 SURE_SIGHTINGS = 3
+# A thing that is thinner than the gaps between beams comes and goes, so one changed return counts half.
+PLAIN_CHANGE = 2
 LEAST_SPEED = 0.04  # m/s
 # How long a thing that has stopped still counts as a mover; it may only be turning back. A person's legs are
 # guarded for longer, as nothing else tells them from posts.
 STILL_SECONDS = 1.0
-STANDING_SECONDS = 8.0
+STANDING_SECONDS = 60.0
 
 
 class Sighting(NamedTuple):
     center: complex
     size: float  # m, the sum of its parts' radii
     parts: int
+    changed: int  # returns of one part that have changed
 
 
 class Track:
@@ -51,9 +50,18 @@ class Track:
         self.usual_speed = 0.0
         self._still_for = math.inf
         self._sightings_as_legs = 0
+        self._evidence = min(sighting.changed, PLAIN_CHANGE)  # that it moves, from scans in a row
         self.position_variance = (POSITION_NOISE + SIZE_NOISE / 4) ** 2
         self._covariance = 0.0
         self._velocity_variance = FIRST_SPEED**2
+
+    @classmethod
+    def of_standing_person(cls, sighting: Sighting) -> "Track":
+        track = cls(sighting)
+        track.sightings = track._sightings_as_legs = SURE_SIGHTINGS
+        track._still_for = 2 * STILL_SECONDS
+        track._velocity_variance = LEAST_SPEED**2
+        return track
 
     @property
     def has_legs(self) -> bool:
@@ -70,7 +78,21 @@ class Track:
         """Whether it has been seen often enough for a velocity, and has moved lately."""
         return self._still_for < (STANDING_SECONDS if self.has_legs else STILL_SECONDS)
 
+    @property
+    def is_newcomer(self) -> bool:
+        """Whether it plainly moves, but is too new for a velocity."""
+        is_plain = self._evidence == PLAIN_CHANGE * self.sightings
+        return self.sightings < SURE_SIGHTINGS and is_plain and not self.unseen_for
+
+    @property
+    def is_standing(self) -> bool:
+        return self.has_legs and STILL_SECONDS < self._still_for < STANDING_SECONDS
+
     def predict(self, seconds: float) -> None:
+        if self.unseen_for:
+            self._evidence = max(self._evidence - PLAIN_CHANGE, 0)
+        if self.unseen_for and self.is_standing:
+            self.velocity = 0j
         agility = (LEAST_AGILITY + AGILITY * self.usual_speed) ** 2
         self.center += seconds * self.velocity
         self.position_variance += seconds * (2 * self._covariance + seconds * self._velocity_variance)
@@ -107,10 +129,12 @@ class Track:
 
     def _judge(self, sighting: Sighting) -> None:
         speed = abs(self.velocity)
-        is_moving = self.sightings >= SURE_SIGHTINGS and speed**2 > max(
-            LEAST_SPEED**2, self._velocity_variance
-        )
-        self.usual_speed = max(speed, self.usual_speed * math.exp(-self.unseen_for / SPEED_MEMORY))
+        self._evidence = self._evidence + min(sighting.changed, PLAIN_CHANGE) if sighting.changed else 0
+        is_sure = self.is_mover or self._evidence >= PLAIN_CHANGE * SURE_SIGHTINGS
+        is_moving = is_sure and speed**2 > max(LEAST_SPEED**2, self._velocity_variance)
+        self.usual_speed *= math.exp(-self.unseen_for / SPEED_MEMORY)
+        if is_moving or not self.is_mover:
+            self.usual_speed = max(self.usual_speed, speed)
         self._still_for = 0.0 if is_moving else self._still_for + self.unseen_for
         if sighting.size < LEG_SIZE and (sighting.parts == 2 or (is_moving and speed > WALKING_SPEED)):
             self._sightings_as_legs += 1

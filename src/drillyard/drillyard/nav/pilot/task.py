@@ -5,20 +5,18 @@ with rays all round from the footprint's centre.
 """
 
 import dataclasses
-import functools
 
 import numpy as np
 
 from drillyard.core.archive import Arrays
-from drillyard.nav.perception.tracks import SURE_SIGHTINGS
 from drillyard.nav.pilot.scenario import PilotScenario, own_world
 from drillyard.nav.pilot.settings import PilotSettings
+from drillyard.nav.pilot.tracking import FOLLOWED_MOVERS, as_tracked
 from drillyard.nav.rewards import Reward
 from drillyard.nav.robot.frames import as_points
 from drillyard.nav.routes.courses import Courses
 from drillyard.nav.routes.search import route_spacing
 from drillyard.nav.sim.embedded import EmbeddedSimulator
-from drillyard.nav.sim.figures import FAR
 from drillyard.nav.sim.protocol import Readings, movers_seen_from
 from drillyard.nav.sim.sweeps import movers_near, swept_clearance
 from drillyard.nav.task.helm import RAY_ANGLES, Helm, PilotSenses
@@ -26,17 +24,11 @@ from drillyard.nav.task.simulated import SimulatedTask
 from drillyard.nav.task.task import Sensed
 
 STRAYING_WEIGHT = 0.5  # a metre beside the route counts as this much more to drive
-STRAYED = 2.0  # of the reach
+STRAYED = 2.0  # reaches beside its route, from where a robot gets a new one
 CONTACT_MARGIN = 0.005  # m; so that a pilot learns to keep clear of its stop rule
 TIME_FACTOR = 2.0  # times the steps that a route takes at top speed
 NO_REVERSE_EVERY = 8  # one episode in so many, as with a lidar that sends no reading for open space
 LOOKED_ROUND = 1.0  # radians turned, or footprints driven, after which the local map has all directions
-FOLLOWED_MOVERS = 10
-# How a driver's tracks depart from the truth, as standard deviations.
-POSITION_ERROR = 0.03  # m
-VELOCITY_ERROR = 0.08  # of the speed
-ERROR_STEPS = 3  # for which an error lasts
-ERROR_WINDOWS = 4096
 
 # What the task remembers of each robot.
 MEMORY = np.dtype(
@@ -143,7 +135,8 @@ class PilotTask(SimulatedTask):
 
         is_blinkered = (moved < LOOKED_ROUND) & self._is_out_of_view.any()
         ranges = self._as_remembered(robots, readings.ranges, is_blinkered)
-        is_barred = self.simulator.episodes["noise_seed"][robots] % NO_REVERSE_EVERY == 0
+        noise_seeds = self.simulator.episodes["noise_seed"][robots]
+        is_barred = noise_seeds % NO_REVERSE_EVERY == 0
         may_reverse = ~is_blinkered & ~is_barred & (self.helm.reverse_speed > 0)
         self._may_reverse[robots] = may_reverse
 
@@ -153,7 +146,7 @@ class PilotTask(SimulatedTask):
         movers = movers_seen_from(movers_near(self.simulator, robots, FOLLOWED_MOVERS), readings.pose)
         senses = PilotSenses(
             ranges=ranges,
-            movers=self._as_tracked(robots, movers),
+            movers=as_tracked(movers, self.helm.robot.lidar, noise_seeds, self.steps[robots]),
             route=route,
             remaining=remaining,
             velocity=velocity,
@@ -183,21 +176,6 @@ class PilotTask(SimulatedTask):
             ranges[np.ix_(is_blinkered, self._is_out_of_view)] = self.helm.horizon
         return ranges
 
-    def _as_tracked(self, robots: np.ndarray, movers: np.ndarray) -> np.ndarray:
-        """The movers that the lidar faces and reaches, with the errors of a driver's tracks."""
-        lidar = self.helm.robot.lidar
-        offsets = movers["center"] - np.complex64(complex(*lidar.position))
-        is_seen = (np.abs(offsets) < lidar.range_max) & (self.steps[robots, None] >= SURE_SIGHTINGS - 1)
-        if self._is_out_of_view.any():
-            is_seen &= lidar.faces(np.angle(offsets))
-        windows = self.simulator.episodes["noise_seed"][robots] + self.steps[robots] // ERROR_STEPS
-        errors = _errors()[windows % ERROR_WINDOWS]
-        tracked = movers.copy()
-        tracked["center"] = np.where(is_seen, movers["center"] + POSITION_ERROR * errors[:, 0], FAR)
-        tracked["velocity"] *= 1 + VELOCITY_ERROR * errors[:, 1]
-        tracked["radius"] *= is_seen
-        return tracked
-
     def _margins(self, robots: np.ndarray, poses_before: np.ndarray) -> np.ndarray:
         return swept_clearance(self.simulator, robots, poses_before, self._shape) - CONTACT_MARGIN
 
@@ -209,10 +187,3 @@ class PilotTask(SimulatedTask):
         for values, new_values in zip(readings, again, strict=True):
             values[is_stopped] = new_values
         return readings
-
-
-@functools.cache
-def _errors() -> np.ndarray:
-    """(windows, 2, movers) complex normal samples. A table keeps each episode's errors apart from the batch's."""
-    samples = np.random.default_rng(0).standard_normal((ERROR_WINDOWS, 2, 2 * FOLLOWED_MOVERS), np.float32)
-    return samples.view(np.complex64)

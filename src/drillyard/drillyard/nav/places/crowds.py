@@ -17,9 +17,7 @@ FASTEST = (1.0, 1.7)
 WALKING_SPEED = 0.9  # m/s; a slower robot cannot dodge, so it meets more people who give way
 LEAST_HEEDLESS = 0.25
 ALL_HEEDLESS_SHARE = 0.6  # of the places
-OTHER_LOOK_SHARE = (
-    0.35  # of the places, in which a low lidar sees bodies, as of robots, trolleys and long coats
-)
+OTHER_LOOK_SHARE = 0.35  # of the places, in which a low lidar sees bodies, as of robots and trolleys
 
 PLAZA_SIDES = (9.0, 15.0)
 DENSITIES = (0.05, 0.13)  # people a square metre

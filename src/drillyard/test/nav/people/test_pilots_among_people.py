@@ -112,3 +112,19 @@ def test_a_robot_stops_for_somebody_whom_it_has_only_just_seen():
         )
         speeds.append(pilot.command(scan, (0, 0, 0), (0.15, 0), 0.2 * step).speed)
     assert speeds[0] > 0.05 and speeds[1] <= 0
+
+
+@pytest.mark.parametrize(
+    ("radius", "others", "is_person"), [(0.06, [], True), (0.02, [], False), (0.06, [[1.5, 0.5]], False)]
+)
+def test_two_legs_with_room_round_them_are_somebody_who_stands(radius, others, is_person):
+    robot = find_robot("round")
+    worlds = WorldSet([World("hall", make_posts(np.array([[1.5, 0.1], [1.5, -0.1], *others]), radius))])
+    local_map = LocalMap(robot)
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        scan = robot.lidar.scan(lambda angles: worlds.cast_from(np.zeros(3), angles, 12)[0], 0.01, rng)
+        local_map.update(robot_scan(scan, None, robot.lidar), np.zeros(3), 0.1)
+    known = local_map.movers.known
+    assert len(known) == is_person and len(local_map.fixed) > 0
+    assert np.abs(known["center"] - 1.5).max(initial=0) < 0.1 and (known["radius"] == np.float32(0.3)).all()
