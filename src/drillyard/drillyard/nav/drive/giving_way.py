@@ -12,8 +12,8 @@ from drillyard.nav.robot.model import Robot
 from drillyard.nav.task.helm import reverse_speed
 from drillyard.nav.task.threats import hesitation
 
-HORIZON = 3.3  # s
-STEPS = 11
+HORIZON = 3.2  # s
+STEPS = 16
 TIMES = np.arange(1, STEPS + 1) * HORIZON / STEPS
 # A way is a speed, and a turn that is made at once.
 SPEED_SHARES = (0.0, 0.5, 1.0)

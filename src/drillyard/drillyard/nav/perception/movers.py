@@ -124,8 +124,8 @@ class Movers:
             return
         self._since_look = 0.0
         for legs in standing_legs(returns, complex(placed(np.array(self._lidar), pose)), scan.increment):
-            if not (np.abs(self.known["center"] - legs.center) < WIDEST_GATE).any():
-                self._tracks.insert(0, Track.of_standing_person(legs))
+            if all(abs(track.center - legs.center) > WIDEST_GATE for track in self._tracks):
+                self._tracks.append(Track.of_standing_person(legs))
                 self._list_known()
 
     def shift(self, change: np.ndarray) -> None:

@@ -13,7 +13,7 @@ MOST_PARTS = 64  # the nearest are followed
 # Metres. Two legs that stand still are told from furniture by their sizes, and by the room round them.
 LEG_WIDTHS = (0.08, 0.19)
 STANCES = (0.16, 0.45)  # between their middles
-ELBOW_ROOM = 1.3
+ELBOW_ROOM = 1.5
 STANDING_SIGHT = 3.0
 
 # A leg, a body, or what shows of one, with the number of its returns that have changed.

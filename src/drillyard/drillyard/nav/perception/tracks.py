@@ -60,7 +60,6 @@ class Track:
         track = cls(sighting)
         track.sightings = track._sightings_as_legs = SURE_SIGHTINGS
         track._still_for = 2 * STILL_SECONDS
-        track._velocity_variance = LEAST_SPEED**2
         return track
 
     @property
