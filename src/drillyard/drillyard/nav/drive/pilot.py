@@ -17,8 +17,8 @@ from drillyard.nav.perception.lookout import Lookout
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.frames import as_pairs, as_points, compose, invert, seen_after
 from drillyard.nav.robot.scans import Scan, robot_scan
-from drillyard.nav.sim.protocol import movers_seen_from
 from drillyard.nav.task.helm import reverse_speed
+from drillyard.nav.world.moving import movers_seen_from
 
 if TYPE_CHECKING:
     from drillyard.nav.routes.atlas import Atlas

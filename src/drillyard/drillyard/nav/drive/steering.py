@@ -27,7 +27,7 @@ class Situation(NamedTuple):
     velocity: np.ndarray
     command: np.ndarray  # the last one
     points: np.ndarray  # the local map, as complex numbers in the robot's frame
-    movers: np.ndarray  # of `protocol.MOVER`, likewise
+    movers: np.ndarray  # of `moving.MOVER`, likewise
     may_reverse: bool
     courses: Courses  # of this one robot
     scan: Scan  # the latest

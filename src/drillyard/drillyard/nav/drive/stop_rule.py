@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from drillyard.nav.robot.model import Robot
-from drillyard.nav.sim.protocol import MOVER
+from drillyard.nav.world.moving import MOVER
 
 MARGIN = 0.012  # m that the outline keeps from any point,
 MARGIN_GROWTH = 0.03  # and this share of the way driven until then

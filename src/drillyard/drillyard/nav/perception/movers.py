@@ -19,7 +19,7 @@ from drillyard.nav.perception.tracks import LEAST_SPEED, SURE_SIGHTINGS, Track
 from drillyard.nav.robot.frames import placed, seen_after
 from drillyard.nav.robot.model import Robot
 from drillyard.nav.robot.scans import Scan
-from drillyard.nav.sim.protocol import MOVER
+from drillyard.nav.world.moving import MOVER
 
 LARGEST_MOVER = 1.5  # m of surface,
 LARGEST_IN_REACHES = 5.0  # or for a large robot this
@@ -40,7 +40,7 @@ METRES_OUT_OF_VIEW = 2.5
 
 
 class Movers:
-    """`known` holds those that have a velocity and have moved lately, as `protocol.MOVER`."""
+    """`known` holds those that have a velocity and have moved lately, as `moving.MOVER`."""
 
     def __init__(self, robot: Robot) -> None:
         self._lidar = complex(*robot.lidar.position)

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from drillyard.nav.sim.protocol import SPEED_MEMORY
+from drillyard.nav.world.moving import SPEED_MEMORY
 
 PERSON_RADIUS = 0.3  # m; a low lidar sees only legs, and feet and body reach further
 LEG_SIZE = 0.2  # m; two legs' radii add up to less

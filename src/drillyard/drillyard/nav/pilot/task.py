@@ -17,11 +17,12 @@ from drillyard.nav.robot.frames import as_points
 from drillyard.nav.routes.courses import Courses
 from drillyard.nav.routes.search import route_spacing
 from drillyard.nav.sim.embedded import EmbeddedSimulator
-from drillyard.nav.sim.protocol import Readings, movers_seen_from
+from drillyard.nav.sim.protocol import Readings
 from drillyard.nav.sim.sweeps import movers_near, swept_clearance
 from drillyard.nav.task.helm import RAY_ANGLES, Helm, PilotSenses
 from drillyard.nav.task.simulated import SimulatedTask
 from drillyard.nav.task.task import Sensed
+from drillyard.nav.world.moving import movers_seen_from
 
 STRAYING_WEIGHT = 0.5  # a metre beside the route counts as this much more to drive
 STRAYED = 2.0  # reaches beside its route, from where a robot gets a new one

@@ -17,7 +17,7 @@ ERROR_WINDOWS = 4096
 
 
 def as_tracked(movers: np.ndarray, lidar: Lidar, noise_seeds: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """(n, FOLLOWED_MOVERS) of `protocol.MOVER`, in the frames of n robots that have taken that many steps."""
+    """(n, FOLLOWED_MOVERS) of `moving.MOVER`, in the frames of n robots that have taken that many steps."""
     offsets = movers["center"] - np.complex64(complex(*lidar.position))
     is_seen = (np.abs(offsets) < lidar.range_max) & lidar.faces(np.angle(offsets))
     is_seen &= steps[:, None] >= SURE_SIGHTINGS - 1

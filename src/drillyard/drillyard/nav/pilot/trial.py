@@ -17,9 +17,10 @@ from drillyard.nav.robot.frames import as_points
 from drillyard.nav.routes.atlas import Atlas
 from drillyard.nav.sim.choice import open_simulator
 from drillyard.nav.sim.fleet import Fleet
-from drillyard.nav.sim.protocol import Readings, WorldSimulator, movers_seen_from
+from drillyard.nav.sim.protocol import Readings, WorldSimulator
 from drillyard.nav.sim.sweeps import movers_near, swept_clearance
 from drillyard.nav.task.task import GoalTask, Sensed
+from drillyard.nav.world.moving import movers_seen_from
 from drillyard.policy.interface import Interface
 from drillyard.policy.terms import Actions, Observations, Term
 

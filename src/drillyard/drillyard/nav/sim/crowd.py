@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from drillyard.core.kernels import fast_inline, fast_kernel
-from drillyard.nav.sim.protocol import SPEED_MEMORY
 from drillyard.nav.world.contacts import length
+from drillyard.nav.world.moving import SPEED_MEMORY
 from drillyard.nav.world.walks import Walks
 from drillyard.nav.world.world import WorldSet
 
@@ -18,7 +18,7 @@ FIGURE = np.dtype(
         ("before", complex),  # the position a step ago
         ("velocity", complex),
         ("recent_velocity", complex),  # which follows it with a lag, as a gait does, and a tracker
-        ("usual_speed", float),  # see `protocol.MOVER`
+        ("usual_speed", float),  # see `moving.MOVER`
         ("facing", complex),
         ("walked", float),  # m
         ("radius", float),  # 0 for nobody

@@ -7,8 +7,8 @@ import numpy as np
 from numpy import float32
 
 from drillyard.core.kernels import fast_inline, fast_kernel
-from drillyard.nav.sim.protocol import MOVER
 from drillyard.nav.world.contacts import disc_center, length, point_to_polygon
+from drillyard.nav.world.moving import MOVER
 from drillyard.nav.world.rays import meet_disc
 from drillyard.nav.world.shapes import Shapes
 

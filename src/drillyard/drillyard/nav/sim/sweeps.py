@@ -22,7 +22,7 @@ def swept_clearance(
 
 
 def movers_near(simulator: WorldSimulator, robots: np.ndarray, count: int) -> np.ndarray:
-    """(robots, count) of `protocol.MOVER`: the nearest people and movers."""
+    """(robots, count) of `moving.MOVER`: the nearest people and movers."""
     sweeps = sweeps_of(simulator, robots, simulator.poses(robots))
     figures = simulator.crowd.figures
     return nearest_movers(simulator.worlds.shapes, figures, simulator.scenes[robots], sweeps, count)

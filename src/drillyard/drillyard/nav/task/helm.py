@@ -42,7 +42,7 @@ class PilotSenses(NamedTuple):
     """What n robots know."""
 
     ranges: np.ndarray  # (n, RAYS) m from the footprint's centre
-    movers: np.ndarray  # (n, k) of `protocol.MOVER`, in the robot's frame
+    movers: np.ndarray  # (n, k) of `moving.MOVER`, in the robot's frame
     route: np.ndarray  # (n, lookaheads) points on the route, in the robot's frame
     remaining: np.ndarray  # (n,) m of the route
     velocity: np.ndarray  # (n, 2) speed and turn rate

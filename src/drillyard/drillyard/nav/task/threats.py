@@ -41,7 +41,7 @@ class Threats:
         self._turn_delays = (np.abs(np.angle(WAYS[:, None])) / (2 * robot.top_turn_rate)).astype(np.float32)
 
     def __call__(self, movers: np.ndarray, speeds: np.ndarray) -> np.ndarray:
-        """(n, size) from (n, k) of `protocol.MOVER`: each way's worst threat; its worst soon; its worst if they turn.
+        """(n, size) from (n, k) of `moving.MOVER`: each way's worst threat; its worst soon; its worst if they turn.
 
         A threat is 1 for a mover that would pass through the robot's middle now, and falls with the miss and the time.
         """

@@ -10,7 +10,7 @@ from drillyard.nav.robot.model import Robot, find_robot
 from drillyard.nav.robot.scans import robot_scan
 from drillyard.nav.routes.courses import Courses
 from drillyard.nav.routes.lattice import find_manoeuvre
-from drillyard.nav.sim.protocol import MOVER
+from drillyard.nav.world.moving import MOVER
 
 JACKAL = find_robot("jackal")
 CART = Robot(footprint=((0.6, 0.2), (0.6, -0.2), (-0.4, -0.2), (-0.4, 0.2)), max_speed=0.6)

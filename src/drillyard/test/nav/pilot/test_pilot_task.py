@@ -17,9 +17,9 @@ from drillyard.nav.pilot.settings import PilotSettings
 from drillyard.nav.places.barn import random_barn
 from drillyard.nav.rewards import Step
 from drillyard.nav.robot.model import find_robot
-from drillyard.nav.sim.protocol import MOVER
 from drillyard.nav.task.helm import Helm
 from drillyard.nav.task.threats import WAYS, Threats
+from drillyard.nav.world.moving import MOVER
 from drillyard.skills import find_skill
 
 JACKAL = find_robot("jackal")
