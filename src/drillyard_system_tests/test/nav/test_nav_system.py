@@ -6,6 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
+import yaml
 from drillyard_msgs.srv import ResetRobots, StepRobots
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
@@ -158,7 +159,9 @@ def test_a_flooded_node_still_answers_for_its_parameters(system):
     assert value.integer_value == 4
 
 
-def test_two_trainings_at_once_each_equal_the_commands(system, tmp_path):
+def test_two_trainings_at_once_each_equal_the_commands(system, command, tmp_path):
+    """The command is a process too: kernels that this one compiled for itself may round otherwise than cached ones."""
+    (tmp_path / "brief.yaml").write_text(yaml.safe_dump(BRIEF | {"stage": 3, "seed": 1}))
     with open_system(tmp_path) as other:
         for nodes in (system, other):
             nodes.start(DQN, "dqn_environment", sim="embedded", stage=3)
@@ -166,8 +169,10 @@ def test_two_trainings_at_once_each_equal_the_commands(system, tmp_path):
             nodes.start(DQN, "dqn_agent", out=f"run{seed}", seed=seed, **BRIEF)
             for seed, nodes in enumerate((system, other))
         ]
-        drillyard.train("nav", tmp_path / "alone", stage=3, seed=1, **BRIEF)
+        training = command("train", "nav", "--config", "brief.yaml", "--out", "alone")
         assert [agent.wait() for agent in agents] == [0, 0]
+        _, errors = training.communicate()
+        assert training.returncode == 0, errors
     first, second, alone = (
         drillyard.load_policy(tmp_path / name).layers[1].kernel for name in ("run0", "run1", "alone")
     )

@@ -101,6 +101,9 @@ class Track:
         self.unseen_for += seconds
 
     def correct(self, sighting: Sighting) -> None:
+        if self.is_standing and not sighting.changed:
+            self._stand_on()
+            return
         innovation = sighting.center - self.center
         variance = self.position_variance + self._noise_of(sighting) ** 2
         position_gain = self.position_variance / variance
@@ -115,6 +118,16 @@ class Track:
         self._judge(sighting)
         if abs(innovation) ** 2 > SURPRISE**2 * variance:
             self._velocity_variance += min(abs(innovation) / self.unseen_for, FIRST_SPEED) ** 2 / 4
+        self.unseen_for = 0.0
+
+    def _stand_on(self) -> None:
+        """Legs side by side show as one larger part further back, which says nothing new."""
+        self.velocity = 0j
+        self.usual_speed *= math.exp(-self.unseen_for / SPEED_MEMORY)
+        self.position_variance = POSITION_NOISE**2
+        self._covariance = 0.0
+        self._velocity_variance = WALKING_SPEED**2
+        self._still_for += self.unseen_for
         self.unseen_for = 0.0
 
     def _noise_of(self, sighting: Sighting) -> float:
