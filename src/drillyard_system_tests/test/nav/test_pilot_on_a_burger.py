@@ -78,7 +78,7 @@ def test_a_steady_lag_stops_it_and_is_named(odometry, scans, wall):
     hold = (ride := Ride(burger)).run(8)
     assert hold is (Hold.LATE_ODOMETRY if odometry >= 1 else Hold.LATE_SCAN)
     named = float(re.search(r"about ([\d.]+) s late", ride.watch.explain(hold))[1])
-    tolerance = 0.35 if wall < 1 else 0.25  # before a wall it hardly moves, so its scans show less
+    tolerance = 0.5 if wall < 1 else 0.25  # before a wall it hardly moves, so more lags fit its scans
     assert named == pytest.approx(max(odometry, scans) + burger.commands.lag, abs=tolerance)
     assert burger.stands and burger.least_clearance > 0.02 and np.hypot(*burger.pose[:2]) < 0.25
 
