@@ -71,7 +71,7 @@ class LocalMap:
         self._remembered = candidates[is_owner]
         self._misses = np.concatenate([misses[kept], np.zeros(len(added), np.int8)])
         may_move = is_moving[added]
-        if may_move.any():
+        if may_move.any():  # but for the legs of those who stand, which routes go round
             may_move &= self.movers.hold(seen[added]) | ~self.movers.hold(seen[added], if_standing=True)
         self._is_doubted = np.concatenate([self._is_doubted[kept] | self.movers.hold(earlier), may_move])
         self.fixed = self._remembered[~self._is_doubted]

@@ -105,8 +105,7 @@ class Movers:
         for track in self._tracks:
             track.predict(interval)
         if len(moving):
-            lidar = complex(placed(np.array(self._lidar), pose))
-            parts = find_parts(moving, has_changed, lidar, scan.increment)
+            parts = find_parts(moving, has_changed, self._lidar_at(pose), scan.increment)
             self._absorb(parts[are_in_view(parts["center"], parts["radius"])])
         tracks = self._tracks
         in_view = are_in_view(
@@ -123,7 +122,7 @@ class Movers:
         if self._since_look < LOOK_INTERVAL:
             return
         self._since_look = 0.0
-        for legs in standing_legs(returns, complex(placed(np.array(self._lidar), pose)), scan.increment):
+        for legs in standing_legs(returns, self._lidar_at(pose), scan.increment):
             if all(abs(track.center - legs.center) > WIDEST_GATE for track in self._tracks):
                 self._tracks.append(Track.of_standing_person(legs))
                 self._list_known()
@@ -135,6 +134,9 @@ class Movers:
             track.center = complex(change[0], change[1]) + turn * track.center
             track.velocity *= turn
         self._list_known()
+
+    def _lidar_at(self, pose: np.ndarray) -> complex:
+        return complex(placed(np.array(self._lidar), pose))
 
     def _absorb(self, found: np.ndarray) -> None:
         """Each part goes to the nearest track, which takes up to two. The rest begin tracks."""
