@@ -25,8 +25,10 @@ for name in AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH PYTHONPATH; d
   export "$name=$(tr : '\n' <<< "${!name}" | grep -vF -e "$PWD/install" -e "$PWD/build" | paste -sd:)"
 done
 . .venv/bin/activate
+quick=()
 if [ -f .venv/.ros-wheels ]; then
   export AMENT_PREFIX_PATH="$PWD/.venv" CMAKE_PREFIX_PATH="$PWD/.venv"
+  quick=(-DCMAKE_PROJECT_INCLUDE="$PWD/tools/quick_build.cmake")  # it suits these pinned generators
 fi
 
 # A stand-in is built only where ROS 2 lacks the real package, which it would otherwise hide.
@@ -36,5 +38,5 @@ for folder in tools/interfaces/*/; do
 done
 echo "Building the workspace (a few minutes the first time)"
 colcon build --base-paths "${paths[@]}" --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
-  -DPython3_EXECUTABLE="$PWD/.venv/bin/python" -DPYTHON_EXECUTABLE="$PWD/.venv/bin/python"
+  -DPython3_EXECUTABLE="$PWD/.venv/bin/python" -DPYTHON_EXECUTABLE="$PWD/.venv/bin/python" "${quick[@]}"
 echo "Done. In each shell: . tools/env.sh"

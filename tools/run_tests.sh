@@ -10,8 +10,8 @@ log="$(mktemp)"
 run_others() {
   local status=0
   trap 'kill $!; exit 1' TERM
-  nice -n 5 pytest --ignore "$system" -p no:cacheprovider & wait $! || status=1
-  nice -n 5 pytest "$sweeps" -p no:cacheprovider & wait $! || status=1
+  nice -n 15 pytest --ignore "$system" -p no:cacheprovider & wait $! || status=1
+  nice -n 15 pytest "$sweeps" -p no:cacheprovider & wait $! || status=1
   return "$status"
 }
 

@@ -9,6 +9,7 @@ from drillyard_msgs.action import DriveTo
 from drillyard_msgs.msg import Curves
 from geometry_msgs.msg import PoseStamped, Quaternion
 from nav_msgs.msg import Odometry
+from numpy.typing import ArrayLike
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
@@ -16,6 +17,10 @@ from std_msgs.msg import Float32MultiArray
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
+from drillyard.nav.robot.model import find_robot
+from drillyard.nav.world.contacts import SWEEP
+from drillyard.nav.world.files import read_world
+from drillyard.nav.world.world import WorldSet
 from drillyard_ros.messages import planar_pose, point, seconds_of, yaw_quaternion
 from drillyard_ros.node import LATCHED
 from drillyard_ros.velocity import VelocityPublisher
@@ -89,3 +94,11 @@ def check_arrival(probe: Probe, goal: PoseStamped, in_odometry: Any) -> None:
     probe.until("the robot to stand", lambda: not odometry[-1].twist.twist.linear.x, timeout=2)
     x, y, _ = planar_pose(odometry[-1].pose.pose)
     assert math.dist((x, y), in_odometry) < GOAL_RADIUS + BRAKING_MARGIN
+
+
+def least_clearance(poses: ArrayLike, world: Path, robot: str) -> float:
+    """The metres between a robot at any of (n, 3) poses and the world of this file."""
+    rows = np.asarray(poses)
+    sweeps = np.zeros(len(rows), SWEEP)
+    sweeps["before"] = sweeps["after"] = rows
+    return WorldSet([read_world(world)]).swept_clearance(find_robot(robot).shape, sweeps).min()

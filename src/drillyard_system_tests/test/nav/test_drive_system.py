@@ -19,11 +19,7 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from drillyard.nav.robot.frames import compose, invert
-from drillyard.nav.robot.model import read_robot
 from drillyard.nav.sim import canvas
-from drillyard.nav.world.contacts import SWEEP
-from drillyard.nav.world.files import read_world
-from drillyard.nav.world.world import WorldSet
 from drillyard_ros.messages import packed, planar_pose, point, stamp_of, yaw_quaternion
 from drillyard_ros.node import LATCHED
 from drillyard_system_tests.checks import nav as checks
@@ -200,9 +196,11 @@ def test_it_rounds_a_post_with_each_lidar_and_a_delay(system, lidar):
     )
     options = {"lockstep": False, "delay": 0.1, "odom_start": [12.0, -7.0, np.pi]}
     system.start("drillyard_sim", "simulator", world=world, lidar=lidar, **options).wait_for_log("Simulating")
-    driver = system.start("turtlebot3_dqn", "dqn_drive")
+    system.start("turtlebot3_dqn", "dqn_drive")
+    odometry = system.probe.collect(Odometry, "odom")
     checks.check_arrival(system.probe, checks.goal_at(1.3, 0), (10.7, -7))
-    assert "obstacle" not in driver.log
+    poses = [compose(invert(ODOMETRY_START), planar_pose(message.pose.pose)) for message in odometry]
+    assert checks.least_clearance(poses, world, "burger") > 0
 
 
 def test_a_robot_from_a_file_drives_through_a_door_and_into_a_corner(system):
@@ -230,9 +228,7 @@ def test_a_robot_from_a_file_drives_through_a_door_and_into_a_corner(system):
     checks.check_arrival(system.probe, checks.goal_at(*corner, yaw=np.pi / 2), corner)
     poses = np.array([planar_pose(message.pose.pose) for message in odometry])
     assert abs(poses[-1, 2] - np.pi / 2) < 0.1
-    sweeps = np.zeros(len(poses), SWEEP)
-    sweeps["before"] = sweeps["after"] = poses
-    assert WorldSet([read_world(world)]).swept_clearance(read_robot(robot).shape, sweeps).min() > 0
+    assert checks.least_clearance(poses, world, str(robot)) > 0
 
     assert dashboard.interrupt() == 0
     pixels = np.asarray(Image.open(system.folder / "window.png").convert("RGB"), int)

@@ -71,6 +71,15 @@ def test_offset_clocks_and_a_slow_link_do_not_keep_it_from_arriving(odometry, sc
     assert not set(LATE) & set(ride.holds) and np.mean([bool(hold) for hold in ride.holds]) < 0.05
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_it_rounds_a_thin_post_without_a_stop(seed):
+    """Only simulated time can show this: after a hitch, the stop rule rightly wants more room, and may brake."""
+    prompt = {"odometry": Link(0.0), "scans": Link(0.0)}
+    burger = RealBurger((-2, -1.5, 2.8, 1.5), [(0.7, 0, 0.04)], lost_share=0.02, seed=seed, **prompt)
+    (ride := Ride(burger)).run(30)
+    assert ride.has_arrived and Hold.OBSTACLE not in ride.holds and burger.least_clearance > 0.02
+
+
 @pytest.mark.parametrize("wall", [0.3, 4.5])
 @pytest.mark.parametrize(("odometry", "scans"), [(0.1, 1), (0.1, 2), (1, 0.1), (2, 0.1), (1, 1), (2, 2)])
 def test_a_steady_lag_stops_it_and_is_named(odometry, scans, wall):

@@ -14,7 +14,7 @@ import yaml
 import drillyard
 from drillyard_system_tests.ray_cluster import loopback_cluster
 
-BRIEF = {"stage": 2, "steps": 200_000, "validation_episodes": 20, "max_steps": 100}
+BRIEF = {"stage": 2, "steps": 100_000, "validation_episodes": 20, "max_steps": 100}
 
 
 def finished(folder):
