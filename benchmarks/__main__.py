@@ -10,6 +10,7 @@ BENCHMARKS = {
     "nav_commands": "nav.commands",
     "nav_nodes": "nav.nodes",
     "nav_seeds": "nav.seeds",
+    "onnx": "nav.onnx_files",
     "gazebo": "nav.gazebo",
     "gazebo_transfer": "nav.gazebo_transfer",
     "pilot_barn": "pilot.barn",

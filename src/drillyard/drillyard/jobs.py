@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from drillyard.core.archive import array_bytes
 from drillyard.core.errors import InputError
 from drillyard.core.memory import naming_sizes
+from drillyard.core.notices import notify
 from drillyard.core.progress import tqdm
 from drillyard.core.score import Scores
 from drillyard.envs.vector_env import InterfaceVectorEnv, TaskVectorEnv
@@ -21,7 +22,7 @@ from drillyard.learn.composed import TrainingSettings
 from drillyard.learn.learner import Learner, Problem
 from drillyard.learn.loop import Observer, Training
 from drillyard.learn.validation import Validation
-from drillyard.policy.files import POLICY_FILE, load_policy, policy_arrays, shipped_or_own
+from drillyard.policy.files import POLICY_FILE, load_policy, load_with_layers, policy_arrays, shipped_or_own
 from drillyard.policy.policy import Policy
 from drillyard.runs.folder import RUN_FILE, Run, claim_folder, latest_folder, require_unused
 from drillyard.runs.migrations import migrated_settings
@@ -30,6 +31,7 @@ from drillyard.settings.files import refuse_code
 from drillyard.skills import Skill, find_skill
 
 RUNS = Path("runs")
+EXPORT_SUFFIXES = (".onnx", ".keras", ".h5")
 MAX_EPISODES = 1_000_000
 PROGRESS_BAR_DELAY = 3  # s; a quicker evaluation shows none
 # What a resumed run may change; anything else would make it another run.
@@ -130,7 +132,7 @@ class Job:
     def _start(self) -> Policy | None:
         if not self.config.loop.start_from:
             return None
-        policy = load_policy(self.config.loop.start_from)
+        policy = load_with_layers(self.config.loop.start_from)
         return policy if self.run else self.skill.adapted(policy, self.config)  # a run's copy is adapted
 
 
@@ -164,18 +166,27 @@ def train(skill: str, out: str | os.PathLike | None = None, resume: bool = False
 
 def open_policy(path: str | os.PathLike, given: Mapping[str, Any]) -> OpenedPolicy:
     """A run's or model's policy, its skill, and the settings that it was trained with under those `given`."""
-    policy = _with_kept_files(shipped_or_own(path))
-    skill = find_skill(policy.about.get("skill", "nav"))
+    source = shipped_or_own(path)
+    policy = _with_kept_files(load_policy(source), source)
+    skill, stored = _skill_and_settings(policy)
     skill.refuse_conflicts(given)
-    stored = migrated_settings(skill.name, policy.about.get("settings", {}))
     return OpenedPolicy(policy, skill, skill.configure_evaluation(stored, given))
 
 
 def export(run_or_model: Path, file: Path) -> None:
-    """Save a policy as a Keras file that says what it is for."""
-    from drillyard.learn.deep.export import write_keras_file
+    """Save a policy as an ONNX or Keras file that says what it is for."""
+    if file.suffix not in EXPORT_SUFFIXES:
+        raise InputError(f"{file}: an ONNX file ends in .onnx, and a Keras file ends in .keras or .h5")
+    source = shipped_or_own(run_or_model).absolute()
+    policy = _with_kept_files(load_with_layers(source), source)
+    if policy.kind == "table":
+        raise InputError("this policy is a table, not a network, so it has no ONNX or Keras form")
+    if file.suffix == ".onnx":
+        _export_onnx(policy, file)
+    else:
+        from drillyard.learn.deep.export import write_keras_file
 
-    write_keras_file(_with_kept_files(shipped_or_own(run_or_model).absolute()), file)
+        write_keras_file(policy, file)
 
 
 def evaluate(
@@ -210,9 +221,30 @@ def _changeable(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key in CHANGEABLE}
 
 
-def _with_kept_files(path: Path) -> Policy:
-    """The policy. If it lies in a run, its settings name the run's own copies of their files."""
-    policy = load_policy(path)
+def _export_onnx(policy: Policy, file: Path) -> None:
+    """Its reader has no Drillyard to ask, so an older or foreign policy gets the interface that `eval` gives it."""
+    from drillyard.policy.onnx_files.writing import write_onnx_file
+
+    skill, stored = _skill_and_settings(policy)
+    settings = skill.schema.build(stored).task
+    if not policy.interface:
+        interface = skill.interface(settings)
+        about = {**policy.about, "skill": skill.name, "settings": stored}
+        try:
+            policy = dataclasses.replace(policy, about=about, interface=interface)
+        except InputError as error:
+            notify(f"{file} will not describe its observations and actions, since {error}.")
+    write_onnx_file(policy, skill.constants(policy, settings), file)
+
+
+def _skill_and_settings(policy: Policy) -> tuple[Skill, dict[str, Any]]:
+    """Those that it was trained with."""
+    skill = find_skill(policy.about.get("skill", "nav"))
+    return skill, migrated_settings(skill.name, policy.about.get("settings", {}))
+
+
+def _with_kept_files(policy: Policy, path: Path) -> Policy:
+    """If the policy's `path` lies in a run, its settings name the run's own copies of their files."""
     folder = path.parent if path.name == POLICY_FILE else path
     if not (folder / RUN_FILE).exists():
         return policy

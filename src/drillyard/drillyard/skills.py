@@ -20,6 +20,7 @@ from drillyard.envs.validator import Validator
 from drillyard.learn.composed import TaskSettings, TrainingSchema, TrainingSettings
 from drillyard.learn.learner import Spaces
 from drillyard.learn.validation import Validation
+from drillyard.policy.interface import Interface
 from drillyard.policy.layers import Layer
 from drillyard.policy.policy import Policy
 from drillyard.settings import unknown
@@ -138,6 +139,16 @@ class Skill(abc.ABC, Generic[TaskSettings]):
         policy.require_fit(task.interface)
         unseen = task.episodes(seed, Purpose.EVALUATION, episodes)
         return play(greedy(policy), task, unseen, [EndCounter(on_ended)]).scores()
+
+    # Exporting
+
+    def interface(self, settings: TaskSettings) -> Interface:
+        """What a policy observes and commands in the task with these settings."""
+        return self.scoring_task(settings, episodes=1).interface
+
+    def constants(self, policy: Policy, settings: TaskSettings) -> Mapping[str, Any]:
+        """JSON values that another program needs beside the policy's interface, to build its observations."""
+        return {}
 
     # Showing
 

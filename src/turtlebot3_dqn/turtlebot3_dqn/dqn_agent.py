@@ -16,7 +16,7 @@ from drillyard.learn.loop import Observer, Training
 from drillyard.learn.tally import EndedEpisodes
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.skill import SKILL
-from drillyard.policy.files import load_policy
+from drillyard.policy.files import load_with_layers
 from drillyard.runs.folder import Run, require_unused
 from drillyard.runs.metrics import TensorBoardLog
 from drillyard.settings import as_dict, build, own_values, setting, settings
@@ -57,7 +57,7 @@ class DqnAgent(Node):
                 require_unused(self._out)
             if self.config.model_file:
                 self._given["start_from"] = str(self.config.find_model())
-                load_policy(self._given["start_from"])
+                load_with_layers(self._given["start_from"])
             is_fast = SKILL.schema.pick(MANUAL_DEFAULTS | self._given, "preset") == "fast"
             self._given = MANUAL_DEFAULTS | (FAST_DEFAULTS if is_fast else {}) | self._given
         SKILL.refuse_conflicts(self._given)

@@ -28,7 +28,10 @@ def report(runs: tuple[Path, ...], out: Path | None) -> None:
 @click.argument("run_or_model", type=PATH)
 @click.argument("file", type=PATH)
 def export(run_or_model: Path, file: Path) -> None:
-    """Save a policy as a standard Keras FILE (.keras or .h5) that takes raw observations."""
+    """Save a policy as an ONNX (.onnx) or Keras (.keras or .h5) FILE that takes raw observations.
+
+    burger, waffle and jackal name the shipped pilots.
+    """
     from drillyard import jobs
 
     if file.exists():

@@ -20,9 +20,10 @@ from drillyard.nav import presets
 from drillyard.nav.evaluation.scores import describe_scores
 from drillyard.nav.rewards import find_reward
 from drillyard.nav.settings import RANDOM_WORLD, NavTraining, require_one_world, trained_with
-from drillyard.nav.task.interface import observations
+from drillyard.nav.task.interface import nav_interface, observations
 from drillyard.policy.encoder import encoder_layer
-from drillyard.policy.files import load_policy
+from drillyard.policy.files import load_with_layers
+from drillyard.policy.interface import Interface
 from drillyard.policy.layers import Layer, is_wider, widened
 from drillyard.policy.policy import Policy
 from drillyard.settings import normal_key
@@ -146,6 +147,10 @@ class Navigation(Skill[NavTraining]):
 
         return evaluate(policy, settings, episodes, seed, on_ended)
 
+    def interface(self, settings: NavTraining) -> Interface:
+        """It needs no world, whose file may be gone."""
+        return nav_interface(settings)
+
     def describe(self, scores: Scores) -> str:
         return describe_scores(scores)
 
@@ -162,7 +167,7 @@ class Navigation(Skill[NavTraining]):
     def _starting_policy(self, given: Mapping[str, Any]) -> Policy | None:
         path = self.schema.pick(given, "start_from")
         try:
-            return load_policy(path) if path else None
+            return load_with_layers(path) if path else None
         except InputError:  # a new training reports it, and a resumed one has its own copy
             return None
 

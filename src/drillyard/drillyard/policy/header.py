@@ -10,6 +10,7 @@ from drillyard.policy.layers import Layer
 from drillyard.policy.policy import Policy
 
 FORMAT = 2
+HEADER = "drillyard.json"  # its name in a .keras archive, an .h5 file's attributes or an ONNX file's metadata
 
 
 def header_text(policy: Policy) -> str:
@@ -36,8 +37,13 @@ def parse_header(text: str | bytes) -> dict[str, Any]:
 
 def described_policy(layers: Sequence[Layer], header: dict[str, Any]) -> Policy:
     """The policy with these layers that a parsed header describes."""
+    return Policy(layers, **stated_purpose(header))
+
+
+def stated_purpose(header: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a `Policy` that a parsed header gives."""
     interface = interface_from_json(header["interface"]) if header["interface"] else None
-    return Policy(layers, header["kind"], dict(header["about"]), interface)
+    return {"kind": header["kind"], "about": dict(header["about"]), "interface": interface}
 
 
 def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:

@@ -12,9 +12,9 @@ import numpy as np
 from drillyard.core.archive import open_zip
 from drillyard.core.errors import InputError
 from drillyard.core.files import MEGABYTE
+from drillyard.policy.header import HEADER
 from drillyard.policy.layers import Layer
 
-HEADER = "drillyard.json"  # a member of a .keras archive, or an attribute of an .h5 file
 NO_EFFECT = ("InputLayer", "Dropout", "Flatten")
 PLAIN_RELU = {"max_value": None, "negative_slope": 0, "threshold": 0}
 

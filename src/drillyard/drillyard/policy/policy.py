@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from drillyard.core.notices import notify
 from drillyard.policy.interface import Interface
 from drillyard.policy.layers import ACTIVATIONS, Layer, forward
 
-KINDS = ("discrete", "continuous", "table")
+Kind = Literal["discrete", "continuous", "table"]
+KINDS = get_args(Kind)
 
 
 @dataclass(frozen=True)
@@ -27,15 +28,13 @@ class Policy:
     """
 
     layers: Sequence[Layer]
-    kind: Literal["discrete", "continuous", "table"] = "discrete"
+    kind: Kind = "discrete"
     about: Mapping[str, Any] = field(default_factory=dict)  # the skill and settings that it was trained with
     interface: Interface | None = None  # None if its file does not say
 
     def __post_init__(self) -> None:
-        if self.kind not in KINDS or not self.layers:
-            raise InputError(
-                f"expected a discrete, continuous or table policy with layers, got {self.kind!r}"
-            )
+        if self.kind not in KINDS:
+            raise InputError(f"expected a discrete, continuous or table policy, got {self.kind!r}")
         self._check_layers()
         if self.interface:
             self._require_shape(self.interface)
@@ -70,7 +69,7 @@ class Policy:
             )
         if not np.isfinite(observations).all():
             raise InputError("the observations hold a value that is not finite")
-        return forward(self.layers, observations)
+        return self._forward(observations)
 
     def act(self, observations: Any) -> np.ndarray:
         """The greedy action for each observation."""
@@ -90,6 +89,9 @@ class Policy:
         if differences:
             notify(f"The policy runs otherwise than it was trained: {'; '.join(differences)}.")
 
+    def _forward(self, observations: np.ndarray) -> np.ndarray:
+        return forward(self.layers, observations)
+
     def _require_shape(self, interface: Interface) -> None:
         inputs = interface.observations.input_size
         outputs = interface.actions.output_size
@@ -102,6 +104,8 @@ class Policy:
             raise InputError(f"this task needs a {interface.policy_kind} policy, not a {self.kind} one")
 
     def _check_layers(self) -> None:
+        if not self.layers:
+            raise InputError("expected a policy with layers, and this one has none")
         width = None
         for number, layer in enumerate(self.layers, start=1):
             if layer.activation not in ACTIVATIONS:

@@ -13,7 +13,7 @@ from drillyard.envs.rollouts import OnEnded
 from drillyard.envs.task import Task
 from drillyard.learn.composed import TrainingSettings
 from drillyard.learn.learner import Spaces
-from drillyard.policy.files import load_policy
+from drillyard.policy.files import load_with_layers
 from drillyard.policy.policy import Policy
 from drillyard.reach import presets
 from drillyard.reach.settings import ReachTraining
@@ -98,6 +98,13 @@ class Reaching(Skill[ReachTraining]):
             write_animation(policy, settings, seed, Path(settings.render).expanduser())
         return evaluate(policy, settings, episodes, seed, on_ended)
 
+    def constants(self, policy: Policy, settings: ReachTraining) -> Mapping[str, Any]:
+        from drillyard.reach.task.arm_files import arm_of, require_unchanged
+        from drillyard.reach.task.constants import arm_constants
+
+        require_unchanged(policy, settings)
+        return arm_constants(arm_of(settings))
+
     def describe(self, scores: Scores) -> str:
         baseline = "inverse kinematics" if scores["sim"] == "embedded" else "inverse kinematics, embedded"
         rows = [
@@ -126,7 +133,7 @@ class Reaching(Skill[ReachTraining]):
         from drillyard.reach.task.arm_files import require_unchanged
 
         try:
-            start = load_policy(config.loop.start_from)
+            start = load_with_layers(config.loop.start_from)
             require_unchanged(start, config.task)
             validate = self.validator(config.task, config.loop.seed, ESTIMATE_EPISODES)
             return validate(start) >= presets.FINE_TUNING_FROM

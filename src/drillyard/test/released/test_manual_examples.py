@@ -121,7 +121,9 @@ def test_a_command(cli, provide_runs, request, shown_command):
     if words[0] == "train":
         assert len(set(Path().glob("runs/*/policy.npz")) - runs_before) == 1
     if words[0] == "export":
-        assert drillyard.load_policy(words[-1]).act(np.ones((1, 26))).shape == (1,)
+        source, exported = map(drillyard.load_policy, words[1:])
+        observations = np.ones((1, source.input_size))
+        assert exported.outputs(observations) == pytest.approx(source.outputs(observations), abs=1e-3)
     if words[0] == "report" or "--report" in words:
         assert pictures_in(value_of("--out", words) or "runs")
     if words[0] in ("plan", "plan-paper"):

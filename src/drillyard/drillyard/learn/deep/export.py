@@ -7,20 +7,14 @@ from pathlib import Path
 
 import h5py
 
-from drillyard.core.errors import InputError
 from drillyard.core.files import atomic_write
 from drillyard.learn.deep.networks import keras_model
-from drillyard.policy.header import header_text
-from drillyard.policy.keras_files import HEADER
+from drillyard.policy.header import HEADER, header_text
 from drillyard.policy.policy import Policy
 
 
 def write_keras_file(policy: Policy, path: Path) -> None:
     """Save a model of standard Dense layers that takes raw observations, with a header that Keras ignores."""
-    if path.suffix not in (".keras", ".h5"):
-        raise InputError(f"{path}: a Keras file ends in .keras or .h5")
-    if policy.kind == "table":
-        raise InputError("this policy is a table, not a network, so it has no Keras form")
     model = keras_model(policy.layers)
     logging.getLogger("absl").setLevel(logging.ERROR)  # or Keras warns that .h5 is an old format
     with tempfile.TemporaryDirectory() as folder, atomic_write(path) as file:

@@ -98,6 +98,12 @@ class Piloting(Skill[PilotTraining]):
 
         return evaluate(policy, _with_robot_of(policy, settings), episodes, seed, on_ended)
 
+    def constants(self, policy: Policy, settings: PilotTraining) -> Mapping[str, Any]:
+        from drillyard.nav.drive.loading import trained_robot
+        from drillyard.nav.pilot.constants import pilot_constants
+
+        return pilot_constants(trained_robot(policy))
+
     def describe(self, scores: Scores) -> str:
         from drillyard.nav.pilot.scoring import describe_scores
 

@@ -63,7 +63,7 @@ class Helm:
         self.period = decision_period(robot)
         self.most_change = self.period * robot.accelerations
         self._turn_response = min(self.most_change[1] / robot.top_turn_rate, MAX_TURN_RESPONSE)
-        self._extents = shape.extents(shape.center, RAYS, RAY_ANGLES[0]).astype(np.float32)
+        self.extents = shape.extents(shape.center, RAYS, RAY_ANGLES[0]).astype(np.float32)
         self._threats = Threats(robot)
         self.interface = Interface(self._observations(), _actions(is_discrete), self.period, as_dict(robot))
 
@@ -109,7 +109,7 @@ class Helm:
 
     def _nearness(self, senses: PilotSenses) -> np.ndarray:
         """1 where something touches the outline, and falling with the gap."""
-        gaps = np.minimum(senses.ranges, np.float32(self.horizon)) - self._extents
+        gaps = np.minimum(senses.ranges, np.float32(self.horizon)) - self.extents
         nearest = np.maximum(np.minimum(gaps[:, 0::2], gaps[:, 1::2]), 0)
         half = np.float32(HALF_NEARNESS * self.size)
         return half / (nearest + half)
