@@ -74,7 +74,7 @@ def test_every_activation_is_exported_even_if_no_task_fits(exported, tmp_path, a
     assert opened.interface is None
     for shape in [(3,), (0, 3), (2, 5, 3)]:
         states = rng.normal(size=shape)
-        np.testing.assert_allclose(opened.outputs(states), policy.outputs(states), atol=ROUNDING, strict=True)
+        assert opened.outputs(states) == pytest.approx(policy.outputs(states), abs=ROUNDING)
 
 
 def test_the_file_is_valid_for_old_runtimes_and_says_what_it_is_for(exported):

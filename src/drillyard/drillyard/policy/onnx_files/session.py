@@ -81,7 +81,12 @@ def _start_runtime(model: ModelProto) -> Any:
     options.intra_op_num_threads = 1  # a policy is small, and further threads spin while they wait
     options.log_severity_level = FATAL_ONLY
     try:
-        return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(
+            model.SerializeToString(),
+            options,
+            providers=["CPUExecutionProvider"],
+            enable_fallback=False,  # or it prints an error to standard output, and tries the same again
+        )
     except Exception as error:  # see `Session._run`
         raise InputError(f"onnxruntime {onnxruntime.__version__} cannot load it: {error}") from None
 
