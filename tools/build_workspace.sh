@@ -36,6 +36,8 @@ paths=(src)
 for folder in tools/interfaces/*/; do
   python -c "import $(basename "$folder")" 2> /dev/null || paths+=("$folder")
 done
+# A sourced ROS 2 gets none for Nav2, which may be installed later, and whose definitions differ on Humble.
+[ ! -f .venv/.ros-wheels ] || paths+=(tools/nav2_interfaces)
 echo "Building the workspace (a few minutes the first time)"
 colcon build --base-paths "${paths[@]}" --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
   -DPython3_EXECUTABLE="$PWD/.venv/bin/python" -DPYTHON_EXECUTABLE="$PWD/.venv/bin/python" "${quick[@]}"

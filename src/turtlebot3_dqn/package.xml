@@ -6,12 +6,14 @@
   <maintainer email="maintainers@drillyard.invalid">Drillyard maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>drillyard</exec_depend>
   <exec_depend>drillyard_monitor</exec_depend>
   <exec_depend>drillyard_msgs</exec_depend>
   <exec_depend>drillyard_ros</exec_depend>
   <exec_depend>drillyard_sim</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

@@ -49,6 +49,9 @@ class Launch:
     def __getitem__(self, name: str) -> str:
         return self._values[name]
 
+    def replaced(self, **values: str) -> "Launch":
+        return Launch({**self._values, **values})
+
     def is_on(self, name: str) -> bool:
         """Whether this switch is true."""
         return bool(yaml.safe_load(self[name]))
@@ -76,10 +79,11 @@ class Launch:
         parameters: Mapping[str, Any] | None = None,
         essential: bool = True,
         within: str = "",
+        **options: Any,
     ) -> Node:
         """When an essential node ends, so does the launch; it fails if the node did.
 
-        `within` is a namespace inside the launch's.
+        `within` is a namespace inside the launch's. `options` are those of launch_ros's Node.
         """
         sources: list[Any] = []  # a later one wins
         if self._values.get("params_file"):
@@ -94,6 +98,7 @@ class Launch:
             output="screen",
             sigterm_timeout=str(SAVING_SECONDS),
             on_exit=_end_launch if essential else None,
+            **options,
         )
 
     def dashboard(self, **parameters: Any) -> list[Node]:
@@ -125,12 +130,12 @@ def describe_launch(arguments: Arguments, make: Callable[[Launch], Sequence[Acti
         values = {name: context.launch_configurations[name] for name in arguments}
         actions = make(Launch(values))
         nodes = [action for action in actions if isinstance(action, Node)]
-        return [*_pass_signals_on(nodes), *actions]
+        return [*pass_signals_on(nodes), *actions]
 
     return LaunchDescription([*declarations, OpaqueFunction(function=start)])
 
 
-def _pass_signals_on(nodes: Sequence[Node]) -> list[Action]:
+def pass_signals_on(nodes: Sequence[Node]) -> list[Action]:
     """Event handlers that interrupt the nodes when the launch is told to end, and wait for them.
 
     In a terminal, launch passes no SIGINT on, and on SIGTERM it dies at once or, as a container's first

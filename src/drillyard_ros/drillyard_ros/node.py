@@ -210,7 +210,15 @@ class Node(rclpy.node.Node):
                         "the simulation's commands; stop it, or give the simulation a namespace"
                     )
 
-        self.create_timer(POLL, refuse_others, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.every(POLL, refuse_others)
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        """A timer on the wall clock, which runs even if a simulated one stops."""
+        self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def count_action_servers(self, action: str) -> int:
+        """This node's own counts too."""
+        return self.count_publishers(self.resolve_topic_name(f"{action}/_action/status"))
 
     def _servers_of(self, service: str) -> Servers:
         if service not in self._servers:

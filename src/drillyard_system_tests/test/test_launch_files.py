@@ -26,7 +26,7 @@ def test_launch_file(file):
 def test_launch_files_import_nothing_that_the_systems_python_lacks():
     """`ros2 launch` runs them there, not in .venv."""
     package = Path(__file__).parents[2] / "drillyard_bringup"
-    helpers = ["launching", "nav_launching", "children"]
+    helpers = ["launching", "nav_launching", "nav2_launching", "children"]
     files = [
         *package.glob("launch/*.py"),
         *(package / "drillyard_bringup" / f"{name}.py" for name in helpers),

@@ -9,23 +9,24 @@ from drillyard_ros.node import Node
 SHARED_TOPIC = "goal_pose"
 OWN_TOPIC = "drive_goal"
 NAV2_NAVIGATOR = "bt_navigator"
-NAV2_SERVICE = "navigate_to_pose/_action/send_goal"
+NAV2_STATUS = "navigate_to_pose/_action/status"
 
 
 class GoalClicks:
     """Gives `drive` each goal on our own topic, and each on the shared one unless Nav2 listens there too.
 
-    Then it calls `give_way` with the reason.
+    Then it calls `give_way` with the reason. With None for that, it leaves the shared topic alone.
     """
 
     def __init__(
-        self, node: Node, drive: Callable[[PoseStamped], object], give_way: Callable[[str], None]
+        self, node: Node, drive: Callable[[PoseStamped], object], give_way: Callable[[str], None] | None
     ) -> None:
         self._node = node
         self._drive = drive
-        self._give_way = give_way
         node.create_subscription(PoseStamped, OWN_TOPIC, drive, 1)
-        self._shared = node.create_subscription(PoseStamped, SHARED_TOPIC, self._note_shared, 1)
+        if give_way:
+            self._give_way = give_way
+            self._shared = node.create_subscription(PoseStamped, SHARED_TOPIC, self._note_shared, 1)
 
     def _note_shared(self, goal: PoseStamped) -> None:
         navigator = self._other_navigator()
@@ -41,5 +42,7 @@ class GoalClicks:
             if NAV2_NAVIGATOR in name:
                 return name
         # Under another name it is known by its action.
-        services = dict(self._node.get_service_names_and_types())
-        return "Nav2" if names and self._node.resolve_service_name(NAV2_SERVICE) in services else None
+        servers = self._node.get_publishers_info_by_topic(self._node.resolve_topic_name(NAV2_STATUS))
+        return (
+            "Nav2" if any(server.node_name != self._node.get_name() for server in servers) and names else None
+        )

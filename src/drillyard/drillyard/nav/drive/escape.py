@@ -36,7 +36,6 @@ class Escape:
         self._robot = robot
         self._stop_rule = stop_rule
         self._reach = robot.shape.reach
-        self._stall_time = STALL_SECONDS + math.pi / robot.top_turn_rate + self._reach / robot.top_speed
         self.restart(0j, 0.0)
 
     def restart(self, position: complex, time: float) -> None:
@@ -60,8 +59,11 @@ class Escape:
         """The seconds that it has spent at the present place, if it has stalled there."""
         return time - self._came_at if self.stalls else 0.0
 
-    def has_stalled(self, position: complex, remaining: float, time: float) -> bool:
-        """Call it at each decision, with the metres of route that remain. It is true once for each stall."""
+    def has_stalled(self, position: complex, remaining: float, time: float, pace: float = 1.0) -> bool:
+        """Call it at each decision, with the metres of route that remain. It is true once for each stall.
+
+        `pace` is the share of its top speed that the robot is allowed.
+        """
         if abs(position - self._place) > PLACE_RADIUS * self._reach:
             self.stalls = 0
             self._place = position
@@ -71,7 +73,9 @@ class Escape:
         if remaining < self._least_remaining - PROGRESS * self._reach or is_new_route or self.is_under_way:
             self._least_remaining = remaining
             self._progressed_at = time
-        if time - self._progressed_at < self._stall_time:
+        turning = math.pi / self._robot.top_turn_rate
+        driving = self._reach / (pace * self._robot.top_speed)
+        if time - self._progressed_at < STALL_SECONDS + turning + driving:
             return False
         self._least_remaining = remaining
         self._progressed_at = time

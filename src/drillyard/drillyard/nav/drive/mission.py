@@ -26,6 +26,7 @@ BERTH_SIGHT = 5.0  # of the reach; from this far along the route, the room round
 MOVER_RANGE = 4.0  # of the reach
 SQUARE = 8.0  # reaches a side
 STALLS_BEFORE_SHUNNING = 3
+SAME_END = 0.01  # m and rad; a new path that ends so near to the last one's end has the same goal
 # While no way is open, the policy drives on towards the blockage, which may be passing by. After these seconds,
 DOUBTING_AFTER = 2.0  # what is out of sight is doubted, once,
 WAITING_AFTER = 6.0  # and then the robot stands.
@@ -48,6 +49,8 @@ class Mission:
         self._local_map = local_map
         self._patience = patience
         self._escape = Escape(self._robot, stop_rule)
+        self.pace = 1.0  # the share of its top speed that the robot is allowed
+        self.recoveries = 0
         self.router = Router(steering.route_shape, self._robot.top_speed * steering.period, atlas)
         self.begin(0j, None, None)
 
@@ -65,6 +68,20 @@ class Mission:
         self._lingered: dict[tuple[int, int], float] = {}  # s in each square of the floor since then
         self.resume()
 
+    def renew(self, path: np.ndarray, heading: float | None) -> None:
+        """Take a planner's newer path. If it ends where the last did, all that is under way goes on."""
+        goal = complex(path[-1])
+        shift = abs(goal - self._goal)
+        if self.has_arrived or shift > self._robot.shape.reach:
+            self.begin(goal, heading, path)
+        elif shift > SAME_END or not _are_alike(heading, self._heading):
+            self._goal = goal
+            self._heading = heading
+            self._head_for(None)
+            self.router.renew(goal, path)
+        elif not (self._entry or self._is_docking):
+            self.router.renew(goal, path)
+
     def resume(self) -> None:
         """After a pause that was not of its making, which must not count as a stall."""
         self._sets_off = True
@@ -81,7 +98,7 @@ class Mission:
             return STANDSTILL
         if self._is_among_movers(position):  # waiting for them is no stall
             self._escape.postpone(time)
-        if self._escape.has_stalled(position, self.router.remaining, time):
+        if self._escape.has_stalled(position, self.router.remaining, time, self.pace):
             self._recover(situation, time)
         if max(self._escape.stuck_for(time), self._linger(position)) > 2 * self._patience:
             self.hold = Hold.BLOCKED
@@ -130,7 +147,7 @@ class Mission:
         place = position / (SQUARE * reach)
         square = (round(place.real), round(place.imag))
         self._lingered[square] = self._lingered.get(square, 0.0) + self._steering.period
-        there_and_back = 2 * SQUARE * reach / self._robot.top_speed
+        there_and_back = 2 * SQUARE * reach / (self.pace * self._robot.top_speed)
         return self._lingered[square] - there_and_back
 
     def _plan_entry(self) -> None:
@@ -162,6 +179,7 @@ class Mission:
         if not self._is_docking and self.router.remaining < UNDOCKING * self._robot.shape.reach:
             self._is_docking = True  # the policy has missed the goal narrowly
             return
+        self.recoveries += 1
         self._is_docking = False
         if self._docking.direction:  # the way into a berth has failed, so it is planned anew
             self._docking = Docking(self._robot, self._stop_rule, self._goal, self._heading)
@@ -194,3 +212,9 @@ class Mission:
             self.resume()
         self.has_arrived = self._docking.has_arrived
         return command
+
+
+def _are_alike(heading: float | None, other: float | None) -> bool:
+    if heading is None or other is None:
+        return heading is other
+    return abs(math.remainder(heading - other, math.tau)) <= SAME_END

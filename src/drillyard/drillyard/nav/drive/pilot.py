@@ -55,7 +55,8 @@ class Pilot:
         self._mission = Mission(steering, self._stop_rule, self._local_map, atlas, safety.patience)
         self._has_goal = False
         self._mount = np.array([*robot.lidar.position, 0])
-        self._frame = np.zeros(3)
+        self.frame = np.zeros(3)  # see `set_frame`
+        self._speed_limit = math.inf
         self._scan: Scan | None = None  # the last one that was not blind
         self._scan_pose = np.zeros(3)
         self._scan_hold: Hold | None = Hold.STALE_SCAN
@@ -79,9 +80,25 @@ class Pilot:
         return self._mission.has_arrived
 
     @property
+    def can_see(self) -> bool:
+        """Whether it has had a scan, and the last one was neither blind nor covered."""
+        return self._scan_hold is None
+
+    @property
     def route(self) -> np.ndarray:
         """The (n, 2) points that it has yet to pass."""
         return as_pairs(self._mission.router.route)
+
+    @property
+    def remaining(self) -> float:
+        """The metres of route that are left; NaN while it has none."""
+        router = self._mission.router
+        return router.remaining if router.has_route else math.nan
+
+    @property
+    def recoveries(self) -> int:
+        """How often it has had to free itself, since it was loaded."""
+        return self._mission.recoveries
 
     @property
     def local_map(self) -> np.ndarray:
@@ -91,14 +108,32 @@ class Pilot:
     def go_to(self, x: float, y: float, yaw: float | None = None) -> None:
         """Find a way there, and end with that heading if one is given."""
         (goal,) = _checked_points([[x, y]], "the goal")
-        self._set_goal(goal, yaw, path=None)
+        self._mission.begin(goal, _checked_yaw(yaw), path=None)
+        self._set_off()
 
     def follow(self, path: Any, yaw: float | None = None) -> None:
         """Keep to these (n, 2) points, from the one nearest to the robot, and leave them only to pass obstacles."""
-        points = _checked_points(path, "the path")
-        if np.abs(np.diff(points)).sum() > MAX_PATH_LENGTH:
-            raise InputError(f"the path is longer than {MAX_PATH_LENGTH:g} m")
-        self._set_goal(points[-1], yaw, points)
+        points = _checked_path(path)
+        self._mission.begin(points[-1], _checked_yaw(yaw), points)
+        self._set_off()
+
+    def update_path(self, path: Any, yaw: float | None = None) -> None:
+        """As `follow`, for a planner that plans again and again. A recovery goes on, and patience runs out in time."""
+        if self._has_goal:
+            self._mission.renew(_checked_path(path), _checked_yaw(yaw))
+        else:
+            self.follow(path, yaw)
+
+    def limit_speed(self, limit: float | None) -> None:
+        """Drive no faster than this many m/s, either way, until it is lifted with None."""
+        if limit is not None and not limit > 0:
+            raise InputError(f"a speed limit must be above 0, got {limit}")
+        self._speed_limit = limit or math.inf
+        self._mission.pace = min(self._speed_limit / self.robot.top_speed, 1.0)
+
+    def doubt_memory(self) -> None:
+        """Let routes try places that were blocked when it last saw them. The stop rule still keeps clear of them."""
+        self._local_map.doubt_distant(complex(as_points(self._scan_pose)))
 
     def command(self, scan: Any, pose: Sequence[float], velocity: Sequence[float], seconds: float) -> Command:
         """The speed and turn rate to send now. Readings that make no sense give zero, and `status` says why.
@@ -121,18 +156,18 @@ class Pilot:
 
     def set_frame(self, frame: np.ndarray) -> None:
         """From now on, poses are given in a frame that has this pose in the goal's, as a localiser says."""
-        if (frame != self._frame).any():
-            change = compose(frame, invert(self._frame))
+        if (frame != self.frame).any():
+            change = compose(frame, invert(self.frame))
             self._local_map.shift(change)
             self._scan_pose = compose(change, self._scan_pose)
-            self._frame = frame
+            self.frame = frame
 
     def note_scan(self, scan: Scan, pose: np.ndarray, seconds: float) -> None:
         """`scan` is as `robot_scan` gives it, and `pose` the robot's when it was taken."""
         if self.is_blinding(scan):
             self._scan_hold = Hold.BLIND
             return
-        pose = compose(self._frame, pose)
+        pose = compose(self.frame, pose)
         lidar_motion = compose(invert(compose(self._scan_pose, self._mount)), compose(pose, self._mount))
         self._scan = self._lookout.complete(scan, lidar_motion)
         self._scan_pose = pose
@@ -157,7 +192,7 @@ class Pilot:
             return self.stand(None if self.has_arrived else Hold.NO_GOAL)
         if self._scan_hold or not self._scan:
             return self.stand(self._scan_hold)
-        pose = compose(self._frame, pose)
+        pose = compose(self.frame, pose)
         points = seen_after(self._local_map.points, pose)
         movers, newcomers = self._movers_from(pose)
         if self._time >= self._next_decision - EARLY_SHARE * self.period:
@@ -184,10 +219,7 @@ class Pilot:
         self._command = STANDSTILL
         return Command()
 
-    def _set_goal(self, goal: complex, yaw: float | None, path: np.ndarray | None) -> None:
-        if yaw is not None and not math.isfinite(yaw):
-            raise InputError(f"the goal's yaw is not finite: {yaw}")
-        self._mission.begin(goal, yaw, path)
+    def _set_off(self) -> None:
         self._has_goal = True
         self._next_decision = -math.inf
         self.hold = None
@@ -211,8 +243,11 @@ class Pilot:
         """As far as the accelerations and the wheels allow. A hold stops the robot at once."""
         if self._mission.hold:
             return STANDSTILL
+        wish = self._wish
+        if abs(wish[0]) > self._speed_limit:  # along the same arc
+            wish = wish * self._speed_limit / abs(wish[0])
         most_change = interval * self._accelerations
-        command = np.minimum(np.maximum(self._wish, self._command - most_change), self._command + most_change)
+        command = np.minimum(np.maximum(wish, self._command - most_change), self._command + most_change)
         return np.array(limit_command(command[0], command[1], self.robot.drive))
 
     def _choose(
@@ -254,6 +289,19 @@ def _checked_points(rows: Any, name: str) -> np.ndarray:
     if not np.abs(pairs).max() < MAX_COORDINATE:
         raise InputError(f"{name} is not finite")
     return as_points(pairs)
+
+
+def _checked_path(path: Any) -> np.ndarray:
+    points = _checked_points(path, "the path")
+    if np.abs(np.diff(points)).sum() > MAX_PATH_LENGTH:
+        raise InputError(f"the path is longer than {MAX_PATH_LENGTH:g} m")
+    return points
+
+
+def _checked_yaw(yaw: float | None) -> float | None:
+    if yaw is not None and not math.isfinite(yaw):
+        raise InputError(f"the goal's yaw is not finite: {yaw}")
+    return yaw
 
 
 def _checked_row(values: Sequence[float], name: str, parts: tuple[str, ...]) -> np.ndarray:

@@ -57,13 +57,17 @@ class Router:
 
     def set_goal(self, goal: complex, path: np.ndarray | None = None) -> None:
         """The route is found at the next `update`, which says where the robot is."""
+        self._shunned: list[complex] = []
+        self._shuns_anew = False
+        self.renew(goal, path)
+
+    def renew(self, goal: complex, path: np.ndarray | None) -> None:
+        """As `set_goal`, but the places where the robot got stuck are still shunned."""
         self.goal = goal
         self.is_blocked = False  # the last search found no way that is wide enough
         self.has_route = False
         self._path = path
         self._is_on_local_map_alone = path is None and self._atlas is None
-        self._shunned: list[complex] = []
-        self._shuns_anew = False
         self._checked_at = -math.inf
         self._searched_at = -math.inf
         self._is_search_due = False
@@ -110,6 +114,10 @@ class Router:
         route: np.ndarray | None
         if self._path is not None:
             route = _joined_at_nearest(position, evenly_spaced(self._path, self._spacing), self._shape.reach)
+            passed = route[: self._points_in(SHUNNING_RANGE)]
+            self._is_search_due = any(
+                np.abs(passed - place).min() < self._shape.reach for place in self._shunned
+            )
         elif self._atlas:
             if abs(position - self._refused_at) < self._shape.reach:
                 return False

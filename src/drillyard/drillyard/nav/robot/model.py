@@ -9,6 +9,7 @@ from drillyard.core.yaml_files import read_yaml
 from drillyard.nav.robot.drive import Drive
 from drillyard.nav.robot.footprint import Footprint, crosses_itself
 from drillyard.nav.robot.lidar import Lidar, Metres
+from drillyard.nav.robot.nav2_files import Nav2File
 from drillyard.settings import REQUIRED, build, setting, settings, unknown
 
 ROBOT_FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
@@ -115,8 +116,10 @@ class Robot:
 
 
 def read_robot(path: Path) -> Robot:
-    """The robot that a YAML file describes."""
-    return build(Robot, {"name": path.stem}, read_yaml(path), source=path)
+    """The robot that a robot file or a Nav2 parameter file describes."""
+    content = read_yaml(path)
+    nav2_file = Nav2File(content, path)
+    return build(Robot, {"name": path.stem}, nav2_file.robot() if nav2_file else content, source=path)
 
 
 @functools.cache

@@ -10,6 +10,7 @@ import yaml
 
 import drillyard
 from drillyard.core.errors import InputError
+from drillyard.nav.drive.status import Hold
 from drillyard.nav.robot.frames import as_points
 from drillyard.nav.robot.lidar import RawScan
 from drillyard.nav.robot.real_lidars import LIDARS
@@ -226,3 +227,43 @@ def test_the_shipped_pilots_master_unseen_worlds(name, world):
         scores["mean_seconds"] < scores["baseline"]["mean_seconds"] * 1.2
         and scores["nearest_approach"] > 0.02
     )
+
+
+def follow_a_planner(ride, goal, yaw=None, seconds=60):
+    """It knows of no obstacle, and plans a straight path each second."""
+    for _ in range(seconds):
+        ride.pilot.update_path(np.linspace(ride.poses[-1][:2], goal, 50), yaw)
+        if ride.run(1) in ("arrived", Hold.BLOCKED.value):
+            break
+    return ride.pilot.status
+
+
+@pytest.mark.parametrize("name", ["burger", "jackal"])
+def test_a_new_path_each_second_does_not_make_it_stutter(tmp_path, name):
+    world = room(6, 2) | {"posts": [{"center": [2.5, 0], "radius": 0.2}]}
+    once = Ride(tmp_path, name, world)
+    once.pilot.follow([(0, 0), (5, 0)], yaw=1.0)
+    assert once.run() == "arrived"
+    often = Ride(tmp_path, name, world)
+    assert follow_a_planner(often, (5, 0), yaw=1.0) == "arrived"
+    speeds = np.array(often.commands)[:, 0]
+    on_the_way = (often.path[:-1].real > 1) & (often.path[:-1].real < 4)
+    assert speeds[on_the_way].min() > 0.3 * often.pilot.robot.top_speed
+    assert len(often.commands) < 1.1 * len(once.commands)
+
+
+def test_new_paths_through_a_wall_do_not_keep_it_from_giving_up(tmp_path):
+    ride = Ride(tmp_path, "burger", room(1, 0.6), patience=4)
+    assert follow_a_planner(ride, (3, 0), seconds=30) == Hold.BLOCKED.value
+
+
+@pytest.mark.parametrize(("name", "limit"), [("burger", 0.05), ("jackal", 0.1), ("jackal", 0.8)])
+def test_a_speed_limit_is_kept_and_is_no_stall(tmp_path, name, limit):
+    ride = Ride(tmp_path, name, room(4, 2) | {"posts": [{"center": [1.2, 0], "radius": 0.15}]})
+    ride.pilot.limit_speed(limit)
+    assert ride.reaches(2.4, 0) and not ride.pilot.recoveries
+    assert np.abs(ride.commands)[:, 0].max() == pytest.approx(limit)
+    ride.pilot.limit_speed(None)
+    assert ride.reaches(-1, 0) and np.abs(ride.commands)[:, 0].max() > 1.5 * limit
+    with pytest.raises(InputError, match="above 0"):
+        ride.pilot.limit_speed(math.nan)

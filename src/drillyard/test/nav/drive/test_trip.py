@@ -5,8 +5,13 @@ import drillyard
 from drillyard.nav.drive.status import Command
 from drillyard.nav.robot.lidar import RawScan
 from drillyard.nav.robot.scans import Scan
+from drillyard.nav.trips.orders import Leg, Order
 from drillyard.nav.trips.trip import Ending, GaveUp, Trip
 from drillyard.nav.trips.watch import Watch
+
+
+def leg(points, frame=""):
+    return Leg(np.pad(np.array(points, float), ((0, 0), (0, 1))), None, frame)
 
 
 class StandingRobot:
@@ -22,7 +27,7 @@ class StandingRobot:
         self.listens = True
 
     def trip(self, x, y, frame="", map_frame=""):
-        return Trip(self.watch, self, np.array([x, y, 0.0]), None, frame, 0.0, map_frame)
+        return Trip(self.watch, self, Order([leg([(x, y)], frame)]), 0.0, map_frame)
 
     def sense(self, now, ahead=3.0):
         ranges = np.full(360, 2.0)
@@ -95,7 +100,7 @@ def test_an_unknown_frame_gets_its_own_wait_whatever_the_patience():
     trip = robot.trip(3, 1, "kitchen")
     robot.sense(6.9)
     assert trip.command(6.9) == Command() and trip.status == "Stopped: kitchen is unknown."
-    assert ending_of(trip, 7.1) == (Ending.INVALID_GOAL, "kitchen is unknown")
+    assert ending_of(trip, 7.1) == (Ending.UNKNOWN_FRAME, "kitchen is unknown")
 
 
 def test_a_goal_has_a_time_limit_and_must_be_finite():
@@ -111,3 +116,40 @@ def test_a_goal_that_the_map_has_no_way_to(map_of, two_rooms):
     robot.sense(0.0)
     assert robot.trip(2, 2, map_frame="map").command(0.0).speed > 0
     assert ending_of(robot.trip(5, 1, map_frame="map"), 0.1)[0] is Ending.NO_ROUTE
+
+
+def test_each_waypoint_has_its_own_frame_and_counts_towards_what_remains():
+    robot = StandingRobot()
+    trip = Trip(
+        robot.watch, robot, Order([leg([(0.1, 0)], "base"), leg([(2, 1)], "map"), leg([(2, 4)])]), 0.0
+    )
+    robot.sense(0.0)
+    trip.command(0.0)
+    assert (trip.status, len(trip.legs)) == ("Driving to (2.00, 1.00) in odom.", 2)
+    assert trip.command(0.1).speed > 0 and trip.remaining == pytest.approx(4, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("frame", "ahead", "ending", "seconds"),
+    [("map", -np.inf, Ending.BLOCKED, 3), ("kitchen", 3.0, Ending.UNKNOWN_FRAME, 7)],
+)
+def test_a_planners_new_paths_do_not_renew_the_patience(frame, ahead, ending, seconds):
+    robot = StandingRobot(patience=3)
+    order = Order([leg([(1, 1), (3, 1)], frame)], is_path=True)
+    trip = Trip(robot.watch, robot, order, 0.0)
+    for now in np.arange(0, seconds, 0.25):
+        trip.change(order, now)
+        robot.sense(now, ahead)
+        assert trip.command(now) == Command()
+    robot.sense(seconds + 0.1, ahead)
+    assert ending_of(trip, seconds + 0.1)[0] is ending
+
+
+def test_a_localiser_that_falls_silent_is_told_from_an_unknown_frame():
+    robot = StandingRobot(patience=1)
+    trip = robot.trip(3, 1, "map")
+    robot.sense(0.0)
+    trip.command(0.0)
+    del robot.frames["map"]
+    robot.sense(1.1)
+    assert ending_of(trip, 1.1)[0] is Ending.LOST_FRAME
