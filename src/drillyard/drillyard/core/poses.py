@@ -1,10 +1,9 @@
 """Poses in space: from messages, as (4, 4) matrices, and part of the way from one to another."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from geometry_msgs.msg import Transform
 
 
 class RigidPose(NamedTuple):
@@ -12,7 +11,8 @@ class RigidPose(NamedTuple):
     quaternion: tuple[float, ...]  # x, y, z, w; it need not have unit length
 
     @classmethod
-    def of(cls, transform: Transform) -> "RigidPose":
+    def of(cls, transform: Any) -> "RigidPose":
+        """From any object with the fields of a `geometry_msgs/Transform`."""
         shift = transform.translation
         turn = transform.rotation
         return cls((shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w))
