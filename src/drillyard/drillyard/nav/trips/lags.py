@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from drillyard.nav.perception.profiles import degree_of, points_of
-from drillyard.nav.robot.frames import compose, invert, seen_after
+from drillyard.nav.robot.frames import compose, invert
 from drillyard.nav.trips.tracks import DISTANCE, POSE, TIME, CommandTrack, Track, at_times, poses_at
 
 LONGEST_LAG = 3.0
@@ -101,7 +101,7 @@ class Lags:
     def __init__(self, lidar_position: tuple[float, float], timeout: float) -> None:
         self.odometry = Stream(timeout)
         self.scans = Stream(timeout)
-        self._mount = np.array([*lidar_position, 0])
+        self._mount = complex(*lidar_position)
         self._commanded = CommandTrack()
         self._measured = Track()
         self._set_off = math.inf
@@ -196,17 +196,20 @@ class Lags:
         if len(points) < MIN_POINTS:
             return
         response = self._response()
-        errors = np.empty(len(LAGS))
-        starts = poses_at(response, then - LAGS).T
-        ends = poses_at(response, now - LAGS).T
-        for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
-            motion = compose(invert(compose(start, self._mount)), compose(end, self._mount))
-            errors[index] = _misfit(seen_after(points, motion), profile)
+        start, start_heading = self._lidar_at(response, then - LAGS)
+        end, end_heading = self._lidar_at(response, now - LAGS)
+        errors = _misfits((points * start_heading + start - end) / end_heading, profile)
         if errors.min() < EXPLAINED:
             self._scan_errors.append((now, errors))
             recent = [past for time, past in self._scan_errors if now - time < COMPARED_INTERVALS * INTERVAL]
             total = np.sum(recent, axis=0)
             self.scans.weigh(total, SCAN_TOLERANCE + MISFIT_SHARE * total.min())
+
+    def _lidar_at(self, rows: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Its positions and its unit headings, as (times, 1) complex numbers."""
+        x, y, yaw = poses_at(rows, times[:, None])
+        headings = np.exp(1j * yaw)
+        return x + 1j * y + self._mount * headings, headings
 
 
 def _wheel_steps(rows: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -215,8 +218,10 @@ def _wheel_steps(rows: np.ndarray, times: np.ndarray) -> np.ndarray:
     return np.concatenate([np.diff(distances), LEVER * np.diff(headings)], axis=-1)
 
 
-def _misfit(points: np.ndarray, profile: np.ndarray) -> float:
-    """The mean difference in range between the points and the profile, where that has a return."""
+def _misfits(points: np.ndarray, profile: np.ndarray) -> np.ndarray:
+    """For each row of points, the mean difference in range from the profile, where that has a return."""
     errors = np.abs(np.abs(points) - profile[degree_of(points)])
-    errors = errors[np.isfinite(errors)]
-    return float(np.minimum(errors, MAX_RANGE_ERROR).mean()) if len(errors) >= MIN_POINTS else MAX_RANGE_ERROR
+    is_compared = np.isfinite(errors)
+    counts = is_compared.sum(axis=1)
+    totals = np.minimum(errors, MAX_RANGE_ERROR).sum(axis=1, where=is_compared)
+    return np.where(counts >= MIN_POINTS, totals / np.maximum(counts, 1), MAX_RANGE_ERROR)
