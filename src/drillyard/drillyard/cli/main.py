@@ -11,6 +11,7 @@ import click
 from drillyard import __version__
 from drillyard.cli.evaluate import evaluate
 from drillyard.cli.plan import plan, plan_paper
+from drillyard.cli.replay import replay
 from drillyard.cli.report import export, report
 from drillyard.cli.sweep import sweep
 from drillyard.cli.train import train
@@ -47,6 +48,7 @@ main.add_command(train)
 main.add_command(evaluate)
 main.add_command(report)
 main.add_command(export)
+main.add_command(replay)
 main.add_command(sweep)
 main.add_command(plan)
 main.add_command(plan_paper)
