@@ -25,20 +25,24 @@ for name in AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH PYTHONPATH; d
   export "$name=$(tr : '\n' <<< "${!name}" | grep -vF -e "$PWD/install" -e "$PWD/build" | paste -sd:)"
 done
 . .venv/bin/activate
-quick=()
+options=()
+stand_ins=(tools/interfaces/*/)
 if [ -f .venv/.ros-wheels ]; then
   export AMENT_PREFIX_PATH="$PWD/.venv" CMAKE_PREFIX_PATH="$PWD/.venv"
-  quick=(-DCMAKE_PROJECT_INCLUDE="$PWD/tools/quick_build.cmake")  # it suits these pinned generators
+  options=(-DCMAKE_PROJECT_INCLUDE="$PWD/tools/quick_build.cmake")  # it suits these pinned generators
+  # A sourced ROS 2 gets none of these: its Nav2 may be installed later, and has other fields on Humble.
+  stand_ins+=(tools/nav2_interfaces/*/)
+  # The wheels shuffle LD_LIBRARY_PATH, so an overlay's real package would lose to a stand-in at random.
+  sed -i 's|= list(ld_path_set)|= list(dict.fromkeys([*ld_path_parts, *sorted(ld_path_set)]))|' \
+    .venv/lib/python*/site-packages/ros_wheels_bootstrapper/__init__.py
 fi
 
 # A stand-in is built only where ROS 2 lacks the real package, which it would otherwise hide.
 paths=(src)
-for folder in tools/interfaces/*/; do
+for folder in "${stand_ins[@]}"; do
   python -c "import $(basename "$folder")" 2> /dev/null || paths+=("$folder")
 done
-# A sourced ROS 2 gets none for Nav2, which may be installed later, and whose definitions differ on Humble.
-[ ! -f .venv/.ros-wheels ] || paths+=(tools/nav2_interfaces)
 echo "Building the workspace (a few minutes the first time)"
 colcon build --base-paths "${paths[@]}" --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
-  -DPython3_EXECUTABLE="$PWD/.venv/bin/python" -DPYTHON_EXECUTABLE="$PWD/.venv/bin/python" "${quick[@]}"
+  -DPython3_EXECUTABLE="$PWD/.venv/bin/python" -DPYTHON_EXECUTABLE="$PWD/.venv/bin/python" "${options[@]}"
 echo "Done. In each shell: . tools/env.sh"

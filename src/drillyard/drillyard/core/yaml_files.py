@@ -25,19 +25,22 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """The keys and values in a YAML file; an empty file has none."""
-    content = parse_yaml(read_bytes(path, MAX_MEGABYTES), source=path)
+def read_yaml(path: Path, last_key_wins: bool = False) -> dict[str, Any]:
+    """The keys and values in a YAML file; an empty file has none.
+
+    `last_key_wins` is for another program's file, which must mean to us what it means to that program.
+    """
+    content = parse_yaml(read_bytes(path, MAX_MEGABYTES), path, last_key_wins)
     if not isinstance(content, dict | None):
         raise InputError(f"{path}: expected lines of the form 'key: value'")
     return content or {}
 
 
-def parse_yaml(text: str | bytes, source: object) -> Any:
+def parse_yaml(text: str | bytes, source: object, last_key_wins: bool = False) -> Any:
     """The value that `text` spells. Errors begin with `source`."""
     try:
         _check_limits(text)
-        return yaml.load(text, _Loader)
+        return yaml.load(text, yaml.CSafeLoader if last_key_wins else _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{source}{line}: {error.problem}") from None

@@ -40,6 +40,8 @@ LAUNCH_TOOLS = [
     "launch",
     "launch.actions",
     "launch.event_handlers",
+    "launch.launch_description_sources",
+    "launch.utilities",
     "launch_ros.actions",
     "launch_ros.parameter_descriptions",
 ]
@@ -88,6 +90,7 @@ def test_every_option_belongs_to_a_command(cli, pages):
         "eval",
         "report",
         "export",
+        "replay",
         "sweep",
         "plan",
     ]
@@ -174,10 +177,11 @@ def test_every_launch_file_takes_the_arguments_shown(commands, repository, monke
     monkeypatch.syspath_prepend(repository / "src/drillyard_bringup")
     declared = {file.name: launch_arguments(file) for file in repository.glob("launch/*.launch.py")}
     assert {f"turtlebot3_dqn_stage{stage}.launch.py" for stage in (1, 2, 3, 4)} <= set(declared)
+    declared["nav2.launch.py"] |= {"map", "params_file", "use_sim_time"}  # It passes them on to Nav2.
     for file, *assignments in arguments_of("ros2 launch drillyard_bringup", commands):
         assert {assignment.partition(":=")[0] for assignment in assignments} <= declared[file], file
     for file, names in declared.items():
-        assert {"namespace", "windows", "params_file"} <= names, file
+        assert {"namespace", "windows", "params_file"} <= names or file == "nav2.launch.py", file
     assert {"sim", "gui"} <= declared["train.launch.py"] & declared["test.launch.py"]
     assert "lidar_mount" in declared["drive.launch.py"]
 

@@ -40,7 +40,8 @@ class Lifecycle:
         self._bond = node.create_publisher(Status, "bond", BOND_DEPTH)
         node.create_service(GetState, "~/get_state", self._tell_state)
         node.create_service(ChangeState, "~/change_state", self._change_state)
-        node.every(HEARTBEAT_PERIOD, self._beat)
+        if is_managed:
+            node.every(HEARTBEAT_PERIOD, self._beat)
         set_active(not is_managed)
 
     def _tell_state(self, _: Any, response: GetState.Response) -> GetState.Response:

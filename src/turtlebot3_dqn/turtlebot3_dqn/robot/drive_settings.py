@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from drillyard.core.errors import InputError
-from drillyard.core.yaml_files import read_yaml
 from drillyard.nav.drive.loading import shipped_pilot_for
 from drillyard.nav.robot.nav2_files import Nav2File
 from drillyard.policy.files import SHIPPED, load_policy
@@ -50,8 +49,8 @@ class DriveSettings(ModelSettings):
         return load_policy(self.model_file if is_shipped else self.find_model())
 
     def wiring(self) -> Wiring:
-        path = Path(self.nav2_params).expanduser()
-        file = Nav2File(read_yaml(path) if self.nav2_params else {}, path)
+        path = Path(self.nav2_params).expanduser() if self.nav2_params else None
+        file = Nav2File(path)
         scans = [self.scan_topic] if self.scan_topic else file.scan_topics() or ["scan"]
         if len(scans) > 1:
             raise InputError(

@@ -117,9 +117,8 @@ class Robot:
 
 def read_robot(path: Path) -> Robot:
     """The robot that a robot file or a Nav2 parameter file describes."""
-    content = read_yaml(path)
-    nav2_file = Nav2File(content, path)
-    return build(Robot, {"name": path.stem}, nav2_file.robot() if nav2_file else content, source=path)
+    nav2_file = Nav2File(path)
+    return build(Robot, {"name": path.stem}, nav2_file.robot() if nav2_file else read_yaml(path), source=path)
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from drillyard.core.errors import InputError
-from drillyard.core.yaml_files import parse_yaml
+from drillyard.core.yaml_files import parse_yaml, read_yaml
 
 PARAMETERS = "ros__parameters"
 CONTROLLER = "controller_server"
@@ -31,9 +31,10 @@ SMOOTHER_LIMITS = {
 
 
 class Nav2File:
-    """`content` is the YAML of the file at `path`. It is false if that is no ROS parameter file."""
+    """It is false if the file is no ROS parameter file. With no path, it gives Nav2's default names."""
 
-    def __init__(self, content: dict[str, Any], path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
+        content = read_yaml(path, last_key_wins=True) if path else {}
         self._path = path
         self._nodes = list(_nodes_in(content, ""))
 

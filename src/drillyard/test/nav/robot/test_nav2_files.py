@@ -52,6 +52,14 @@ def test_a_footprint_overrules_the_radius_unless_it_is_empty(robot_of):
     assert robot_of(nav2_file(costmap={"footprint": "[]", "robot_radius": 0.1})).radius == 0.1
 
 
+def test_of_a_key_that_is_given_twice_the_last_counts_as_it_does_for_nav2(tmp_path):
+    text = yaml.safe_dump(nav2_file()).replace(
+        "robot_radius: 0.22", "robot_radius: 0.1\n      robot_radius: 0.3"
+    )
+    (tmp_path / "nav2.yaml").write_text(text)
+    assert read_robot(tmp_path / "nav2.yaml").radius == 0.3
+
+
 def test_namespaces_and_dotted_names_mean_the_same(robot_of):
     dotted = {"/**/controller_server": {"ros__parameters": {"FollowPath.vx_max": 0.7}}}
     dotted["/a/local_costmap/local_costmap"] = {"ros__parameters": {"robot_radius": 0.3}}
@@ -81,7 +89,8 @@ def test_the_lidars_are_those_of_the_layers_in_use(tmp_path):
     sources["depth"] = {"topic": "/points", "data_type": "PointCloud2"}
     unused = {"observation_sources": "old", "old": {"topic": "/old"}}
     costmap = {"plugins": ["voxels", "inflation"], "voxels": sources, "unused": unused}
-    file = Nav2File(nav2_file(costmap=costmap), tmp_path)
+    (tmp_path / "nav2.yaml").write_text(yaml.safe_dump(nav2_file(costmap=costmap)))
+    file = Nav2File(tmp_path / "nav2.yaml")
     assert (file.scan_topics(), file.controller_names(), file.topic("odom")) == (
         ["/scan_filtered"],
         ["Mine"],
