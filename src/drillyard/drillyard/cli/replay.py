@@ -76,6 +76,7 @@ def replay(
 
 def _unused_name(bag: Path) -> Path:
     """NAME.gif, or else NAME-2.gif and so on."""
-    stem = bag.resolve().name if bag.is_dir() else bag.stem
+    folder = bag.parent if bag.suffix == ".yaml" else bag  # its metadata stands for it
+    stem = folder.resolve().name if folder.is_dir() else bag.stem
     numbered = (Path(f"{stem}-{number}.gif") for number in itertools.count(2))
     return next(path for path in itertools.chain([Path(f"{stem}.gif")], numbered) if not path.exists())

@@ -15,6 +15,7 @@ from PIL import Image
 
 import drillyard
 from drillyard.arm import load_arm
+from drillyard.nav.bags.simulated import simulated_messages, write_bag
 
 # What a reader would type for the manuals' placeholders.
 PLACEHOLDERS = {
@@ -111,6 +112,9 @@ def test_a_command(cli, provide_runs, request, shown_command):
         assert len(cli.check_sweep(*words[1:])) >= 12
         return
 
+    if words[0] == "replay":
+        write_bag(Path(words[1]), simulated_messages("burger", seconds=3))
+
     words += {"train": cli.BRIEF, "eval": FEW_EPISODES}.get(words[0], ())
     if value_of("--sim", words) == "gazebo":
         request.getfixturevalue("gazebo")
@@ -129,8 +133,9 @@ def test_a_command(cli, provide_runs, request, shown_command):
     if words[0] in ("plan", "plan-paper"):
         assert pictures_in(value_of("--out", words))
     if "--json" in words:
-        assert {"success_rate", "episodes"} <= set(json.loads(output))
-    for option in ("--out", "--render"):
+        expected = {"lidar", "holds"} if words[0] == "replay" else {"success_rate", "episodes"}
+        assert expected <= set(json.loads(output))
+    for option in ("--out", "--render", "--write-robot"):
         assert option not in words or Path(value_of(option, words)).exists()
 
 

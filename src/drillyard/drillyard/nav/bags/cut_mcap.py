@@ -46,29 +46,36 @@ class _MendedPath:
         return io.BufferedReader(_MendedFile(self._path))
 
 
-class _MendedFile(io.FileIO):
+class _MendedFile(io.RawIOBase):
     """The file's whole records, followed by a proper ending."""
 
     def __init__(self, path: Path) -> None:
         self._end = _end_of_whole_records(path)
-        super().__init__(path)
+        self._file = io.FileIO(path)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         if whence == os.SEEK_END:
-            return super().seek(self._end + len(ENDING) + offset)
-        return super().seek(offset, whence)
+            return self._file.seek(self._end + len(ENDING) + offset)
+        return self._file.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        position = self.tell()
+        position = self._file.tell()
         if position < self._end:
-            return super().readinto(memoryview(buffer)[: self._end - position])
+            return self._file.readinto(memoryview(buffer)[: self._end - position])
         part = ENDING[position - self._end :][: len(buffer)]
         buffer[: len(part)] = part
-        self.seek(len(part), os.SEEK_CUR)
+        self._file.seek(len(part), os.SEEK_CUR)
         return len(part)
 
-    readall = io.RawIOBase.readall  # which goes through `read`
-    read = io.RawIOBase.read  # which goes through `readinto`
+    def close(self) -> None:
+        self._file.close()
+        super().close()
 
 
 def _end_of_whole_records(path: Path) -> int:

@@ -47,13 +47,12 @@ class Replay:
         self.scan_lags = Tally()  # the watch's estimates, from what the scans show
         self._pilot = pilot
         self._survey = survey
-        self._watch = OpenLoopWatch(pilot)
+        self._watch = OpenLoopWatch(pilot, survey)
         self._speedometer = Speedometer()
         self._ahead: collections.deque[Reading] = collections.deque()
         self._pose = np.zeros(3)
         self._velocity = np.zeros(2)
         self._has_pose = False
-        self._has_command = False
         self._scan_fault = ""  # why the last scan was dropped
         self._is_watch_holding = False
         self._next_path = -math.inf
@@ -65,9 +64,7 @@ class Replay:
         for reading in self._looking_ahead(readings):
             self._tick_until(reading.arrival)
             if isinstance(reading, CommandReading) and self._survey.odometry.count:
-                self._has_command = True
-                speed, turn_rate = reading.velocity.tolist()
-                self._watch.lags.note_command(speed, turn_rate, reading.arrival)
+                self._watch.lags.note_recorded(reading.velocity, reading.arrival)
             elif isinstance(reading, OdometryReading):
                 self._note_odometry(reading)
             elif isinstance(reading, ScanReading):
@@ -108,22 +105,25 @@ class Replay:
         stride = self._speedometer.add(reading)
         if stride:
             self._velocity = stride.velocity
-            if not self._has_command:
-                self._watch.lags.note_coasting(stride.velocity, reading.arrival)
+            self._watch.lags.note_velocity(stride.velocity, reading.arrival)
 
     def _note_standing(self, now: float) -> None:
         self._note_odometry(OdometryReading(now, stamp=0.0, base_frame="", pose=self._pose))
 
-    def _decide(self, reading: ScanReading) -> Moment:
-        now = reading.arrival
+    def _note_scan(self, reading: ScanReading) -> Scan | None:
+        """One that is unusable is dropped, and so goes stale, as in the driver."""
         try:
             scan = robot_scan(reading.scan, self._survey.mount, self._pilot.robot.lidar)
         except InputError as error:
-            scan = None
             self._scan_fault = f"{Hold.UNUSABLE_SCAN.value}: {error}"
-        else:
-            self._scan_fault = ""
-            self._watch.note_scan(scan, reading.stamp, now)
+            return None
+        self._scan_fault = ""
+        self._watch.note_scan(scan, reading.stamp, reading.arrival)
+        return scan
+
+    def _decide(self, reading: ScanReading) -> Moment:
+        now = reading.arrival
+        scan = self._note_scan(reading)
         if self._watch.lags.scans.has_shown_motion:
             self.scan_lags.add(self._watch.lags.scans.lag)
         command = self._command_at(now)

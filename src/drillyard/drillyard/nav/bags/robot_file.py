@@ -1,12 +1,14 @@
 """Drafts a robot file from a bag's survey. Each line says whether it was measured, given or guessed."""
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import yaml
 
+from drillyard.core.errors import InputError
 from drillyard.nav.bags.response import LEAST_MOTION
 from drillyard.nav.bags.survey import Survey
 from drillyard.nav.drive.pilot import LATENCY
@@ -23,6 +25,7 @@ CAUTIOUS_SPEED = 0.2  # m/s
 LEAST_TURN_RATE = 0.4  # rad/s; a robot that never turned faster was probably not asked to
 UNMET_COMMAND = 1.15  # times what the robot did; such a command shows a limit
 PERIODS = (0.1, 0.2)  # s; the shortest and the longest of the built-in robots
+LONGEST_REACTION = 3.0  # s that the driver takes
 OFF_CENTRE = 0.02  # rad
 LEAST_LOST_SHARE = 0.001
 DECIMALS = 3
@@ -45,6 +48,7 @@ class Draft:
             del self.entries["radius"]
             self.entries = {"footprint": chosen["footprint"]} | self.entries
         self.entries |= chosen
+        _check_nesting(self.entries)
         self._delay = survey.response.delay
         values = _nested({key: entry.value for key, entry in self.entries.items()})
         self.robot = build(Robot, values, source="the robot file (mend it with --set)")
@@ -58,7 +62,8 @@ class Draft:
         """What the driver must allow for, if the robot answers later than it assumes."""
         if not self._delay > LATENCY:
             return None
-        return round(max(self.robot.period, 1 / self.robot.lidar.rate) + self._delay, 2)
+        between_scans = max(self.robot.period, 1 / self.robot.lidar.rate)
+        return round(min(between_scans + self._delay, LONGEST_REACTION), 2)
 
     def text(self) -> str:
         """No name from the bag goes into it, so none can break it."""
@@ -154,7 +159,7 @@ def _lidar(survey: Survey) -> dict[str, Entry]:
         "lidar.field_of_view": Entry(round(lidar.field_of_view, 4), MEASURED),
         "lidar.beams": Entry(beams, MEASURED),
         "lidar.range": Entry(
-            limits, MEASURED, f"as its scans claim; the farthest return was {lidar.farthest:.1f}"
+            limits, MEASURED, f"as its scans claim; it saw nothing beyond {lidar.farthest:.1f}"
         ),
     }
     if math.isfinite(survey.scans.rate):
@@ -193,13 +198,19 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def _check_nesting(keys: Collection[str]) -> None:
+    for group, key in itertools.permutations(keys, 2):
+        if key.startswith(f"{group}."):
+            raise InputError(f"--set: the robot file cannot have both {group} and {key}")
+
+
 def _nested(flat: Mapping[str, Any]) -> dict[str, Any]:
-    """The reverse. A plain value in the place of a group stays, for the robot's own check to refuse."""
+    """The reverse."""
     nested = {key: value for key, value in flat.items() if "." not in key}
     groups: dict[str, dict[str, Any]] = {}
     for key, value in flat.items():
         group, dot, rest = key.partition(".")
-        if dot and group not in nested:
+        if dot:
             groups.setdefault(group, {})[rest] = value
     return nested | {group: _nested(values) for group, values in groups.items()}
 

@@ -8,6 +8,7 @@ import contextlib
 import functools
 import itertools
 import re
+import tempfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from drillyard.core.errors import InputError
+from drillyard.core.files import MEGABYTE
+from drillyard.core.notices import notify
 from drillyard.nav.bags.cut_mcap import CutMcapReader, is_cut_mcap
 from drillyard.nav.bags.ros1_files import ChunkedReader, Record
 
@@ -33,6 +36,8 @@ REPAIRS = {
     ".active": REINDEX,
     ".db3": "if it was cut short, the `.recover` command of sqlite3 saves what is left",
 }
+ADDRESS_CHARACTERS = "?#%"
+SLOW_TO_OPEN = 500 * MEGABYTE
 MAX_QUOTED = 200  # characters of the library's message
 
 
@@ -52,12 +57,13 @@ class Bag(contextlib.ExitStack):
         self.types: dict[str, str] = {}
         self._readers: list[Any] = []
         files = self._files()
-        with contextlib.ExitStack() as opened:
+        try:
             for file in files:
-                reader = self._open(file)
-                opened.callback(reader.close)
-                self._readers.append(reader)
-            self.push(opened.pop_all())
+                self._readers.append(self._open(file))
+                self.callback(self._readers[-1].close)
+        except BaseException:
+            self.close()
+            raise
 
         spans = [_span_of(reader) for reader in self._readers]
         self._start = min(start for start, _ in spans)  # ns
@@ -127,6 +133,8 @@ class Bag(contextlib.ExitStack):
 
     def _open(self, file: Path) -> Any:
         reader: Any
+        if sum(part.stat().st_size for part in (file, *file.glob("*")) if part.is_file()) > SLOW_TO_OPEN:
+            notify(f"Opening {file}, which may take a while.")
         journals = file.glob("*.db3-wal") if file.is_dir() else [Path(f"{file}-wal")]
         if any(journal.exists() and journal.stat().st_size for journal in journals):
             self.note(
@@ -139,13 +147,26 @@ class Bag(contextlib.ExitStack):
                 self.note(f"{file.name} was cut short, and was read as far as it goes.")
                 reader = CutMcapReader(file)
             else:
-                reader = rosbag2.Reader(file)
+                reader = rosbag2.Reader(self._plainly_named(file))
             reader.open()
+        except PermissionError as error:
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
         except Exception as error:  # as above
             inner = next(file.glob("*.db3"), file)
             repair = f"; {REPAIRS[inner.suffix]}" if inner.suffix in REPAIRS else ""
-            raise InputError(f"cannot read the bag {file}: {_quoted(error)}{repair}") from None
+            raise InputError(
+                f"cannot read the bag {file}, which seems damaged ({_quoted(error)}){repair}"
+            ) from None
         return reader
+
+    def _plainly_named(self, file: Path) -> Path:
+        """The library puts the path into an SQLite address as it is, so an odd one is reached through a link."""
+        if set(ADDRESS_CHARACTERS).isdisjoint(str(file)):
+            return file
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        link = folder / f"bag{file.suffix}"
+        link.symlink_to(file.absolute())
+        return link
 
 
 @functools.cache

@@ -70,21 +70,11 @@ class Survey:
 
     def _add(self, reading: Reading) -> None:
         if isinstance(reading, ScanReading):
-            self.scan_frame = self.scan_frame or reading.frame
-            if reading.frame != self.scan_frame:
-                raise InputError(
-                    f"{self.topics.scan!r} has scans from two frames, {self.scan_frame!r} and {reading.frame!r}; "
-                    "record each lidar on a topic of its own"
-                )
+            self.scan_frame = _only_frame(self.topics.scan, self.scan_frame, reading.frame)
             self.scans.add(reading.arrival, reading.stamp)
             self.lidar.add(reading.scan)
         elif isinstance(reading, OdometryReading):
-            self.base_frame = self.base_frame or reading.base_frame
-            if reading.base_frame != self.base_frame:
-                raise InputError(
-                    f"the odometry is of two frames, {self.base_frame!r} and {reading.base_frame!r}; "
-                    "record one robot's odometry on a topic of its own"
-                )
+            self.base_frame = _only_frame(self.topics.odometry or "tf", self.base_frame, reading.base_frame)
             self.odometry.add(reading.arrival, reading.stamp)
             self.speeds.add(reading)
         elif isinstance(reading, CommandReading):
@@ -123,3 +113,11 @@ class Survey:
                 f"The scans' stamps drift by {self.scans.drift:.1f} s from the recorder's clock, as in a simulation "
                 "or when a clock is set, so lags and delays may be off."
             )
+
+
+def _only_frame(topic: str, known: str, frame: str) -> str:
+    if known and frame != known:
+        raise InputError(
+            f"{topic!r} has readings of two frames, {known!r} and {frame!r}; record each on a topic of its own"
+        )
+    return frame

@@ -31,7 +31,8 @@ def find_topics(bag: Bag, chosen: Topics) -> Topics:
     """Of several candidates it takes the one with the usual name; else the user must choose."""
     scan = _choose(bag, SCAN_TYPES, chosen.scan, usual="/scan", option="--scan")
     if not scan:
-        raise InputError(f"{bag.path} has no LaserScan messages; {_what_it_has(bag.types)}")
+        lack = f"{bag.path} has no LaserScan messages; {_what_it_has(bag.types)}."
+        raise InputError(" ".join([lack, *bag.notes]))
     namespace = _namespace_of(scan)
     odometry = _choose(bag, ODOMETRY_TYPES, chosen.odometry, f"{namespace}/odom", "--odom")
     commands = _choose(bag, COMMAND_TYPES, chosen.commands, f"{namespace}/cmd_vel", "--cmd-vel")
