@@ -1,5 +1,6 @@
 """A bag's messages as the few kinds of reading that a replay needs. `arrival` is in seconds since the bag's start."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -10,7 +11,6 @@ from drillyard.core.progress import tqdm
 from drillyard.nav.bags.storage import NANOSECOND, Bag, Message
 from drillyard.nav.bags.topics import Topics
 from drillyard.nav.drive.pilot import MAX_COORDINATE
-from drillyard.nav.robot.frames import planar
 from drillyard.nav.robot.lidar import RawScan
 
 ODOMETRY_FRAMES = ("odom", "odom_combined")
@@ -112,7 +112,9 @@ def plain_name(frame: str) -> str:
 def _odometry(arrival: float, stamp: float, base_frame: str, pose: RigidPose) -> Iterator[OdometryReading]:
     """Nothing for a pose that is not finite, which the driver drops too."""
     if all(abs(value) < MAX_COORDINATE for value in pose.position + pose.quaternion):
-        yield OdometryReading(arrival, stamp, base_frame, planar(pose.matrix()))
+        x, y, z, w = pose.quaternion
+        yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+        yield OdometryReading(arrival, stamp, base_frame, np.array([*pose.position[:2], yaw]))
 
 
 def _stamp_of(content: Any) -> float:

@@ -23,6 +23,7 @@ COMMAND_TICKS = 5
 # Shares of the top speed and turn rate, each for a while. The robot ends where it began, turned.
 ROUTINE = ((0, 0), (1, 0), (0, 0), (-1, 0), (0, 0), (0, 1))
 STEP_SECONDS = 1.5
+MAX_SPEED = 0.6  # m/s; a faster robot would reach the posts
 COVARIANCE = np.zeros(36)
 
 
@@ -33,7 +34,7 @@ def simulated_messages(robot: str, seconds: float, delay: float = 0.0) -> Iterat
     stand_in = StandIn(scenario.worlds, task, StandInSettings(lockstep=False, delay=delay))
     source = scenario.episode_source(Purpose.EVALUATION)
     stand_in.place(EpisodeStream(source, StreamPosition(0, Purpose.EVALUATION)).take(1))
-    limits = np.array([stand_in.robot.top_speed, stand_in.robot.top_turn_rate])
+    limits = np.array([min(stand_in.robot.top_speed, MAX_SPEED), stand_in.robot.top_turn_rate])
 
     yield Message("/tf_static", 0.0, _mount(stand_in.lidar))
     for tick in range(round(seconds / REAL_TIME_TICK)):
