@@ -21,6 +21,7 @@ from drillyard.nav.robot.frames import seen_after
 from drillyard.nav.robot.scans import Scan
 
 UNREADABLE = 0.17  # m; an LDS-02 reads from 0.16
+BARELY_READABLE = 0.19  # m; a thing that is too near gives such readings now and then, by noise
 NEAR = 0.35  # m; from here, a thing can come too near to read before the next scan
 SAME_PLACE = 0.06  # m, for noise and odometry
 STRIDE = 0.7  # m that a person's leg may move in a few scans
@@ -128,10 +129,13 @@ class Lookout:
 
     def _find_hidden(self, profile: np.ndarray, scan: Scan) -> np.ndarray:
         """The points ahead that should be in plain sight, and lie in a patch of invalid readings."""
-        is_invalid = np.isnan(profile) & AHEAD & scan.scanned_degrees()  # an LDS-02's scans begin late
+        is_barely_read = profile < BARELY_READABLE
+        # An LDS-02's scans begin late.
+        is_invalid = (np.isnan(profile) | is_barely_read) & AHEAD & scan.scanned_degrees()
         earlier = [profile_of(points) for points in self._earlier]
         last, *older = earlier
-        known = np.fmin.reduce([*earlier, profile_of(self._hidden)])
+        hidden = profile_of(self._hidden)
+        known = np.where(np.isnan(hidden), np.fmin.reduce(earlier), hidden)
         # Near things cross the view too quickly to tell, and the farthest ones fade.
         lost = is_invalid & (known >= NEAR) & (known < SURE_SHARE * scan.reach)
         if not in_runs(lost, NARROW_PATCH).any():
@@ -140,7 +144,8 @@ class Lookout:
             for index, points in enumerate(list(self._earlier)):
                 self._earlier[index] = points[~lost[degree_of(points)]]
             return NO_POINTS
-        lost_before = lost if self.is_covered else lost & np.isnan(last)
+        is_no_chance = self.is_covered or (lost & is_barely_read).any()
+        lost_before = lost if is_no_chance else lost & np.isnan(last)
         patch = in_runs(lost_before, NARROW_PATCH) | in_runs(lost, WIDE_PATCH)
         return points_of(np.where(patch, known, np.nan))
 
