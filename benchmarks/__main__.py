@@ -17,6 +17,7 @@ BENCHMARKS = {
     "pilot_worlds": "pilot.worlds",
     "pilot_people": "pilot.people",
     "pilot_command": "pilot.command",
+    "pilot_nav2": "pilot.nav2",
     "pilot_replay": "pilot.replay",
     "sweep": "sweep",
     "dmp": "arms.dmp",

@@ -60,6 +60,8 @@ class Ride:
     [
         (Link(0.1, 21 * DAY), Link(0.1, 21 * DAY)),
         (Link(0.1, DAY), Link(0.1, DAY - 1.5)),
+        (Link(0.1, DAY), Link(0.1, DAY - 0.2)),
+        (Link(0.1, DAY), Link(0.1, DAY + 0.1)),
         (Link(0.0, DAY - 2), Link(0.4, DAY)),
         (Link(0.45), Link(0.0, 3 * DAY)),
     ],
@@ -126,16 +128,14 @@ def test_a_clock_that_is_set_back_costs_only_a_pause():
 @pytest.mark.parametrize("ahead", [0.12, 0.15])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_rod_that_is_put_too_near_to_read_is_not_touched(ahead, seed):
+    """At 0.15 m, noise lets the lidar read it now and then, but only as further off than it is."""
     burger = RealBurger((-1, -1.5, 2.8, 1.5), nearest_readable=0.16, lost_share=0.03, seed=seed)
     (ride := Ride(burger)).run(2, is_driving=False)
     rod = burger.place_of(ahead - 0.032 + 0.015, 0)
     burger.posts = [(rod.real, rod.imag, 0.015)]
     ride.run(1, is_driving=False)
     hold = ride.run(5)
-    if ahead < 0.15:
-        assert hold in (Hold.COVERED, Hold.OBSTACLE) and not burger.pose.any()
-    else:  # Noise lets the lidar read it now and then, so the robot may go round it.
-        assert burger.least_clearance > 0.005
+    assert hold in (Hold.COVERED, Hold.OBSTACLE) and not burger.pose.any()
     burger.posts = []
     ride.run(30)
     assert ride.has_arrived

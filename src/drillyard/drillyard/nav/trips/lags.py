@@ -21,6 +21,11 @@ COMPARED_INTERVALS = 8
 SETTLING = 0.3  # s after a gap, in which queued messages arrive all at once
 RECOVERY = 0.3  # s by which a stream's stamps must catch up before it is tried again
 VELOCITY_SPAN = 0.1  # s
+JITTER_SPAN = 1.0  # s of messages, of which the promptest shows when the others were due
+LONGEST_JITTER = 0.15  # s
+# The streams are taken to be on one clock if their stamps make a scan this much younger than its lag does, in s.
+# To take it for too old is the safer error, since what is ahead then seems nearer.
+SAME_CLOCK = (-0.25, 0.12)
 
 LEVER = 0.1  # m; a turn counts as the way of a wheel this far out
 GAINS = (0.4, 1.3)  # real over commanded motion; a simulation may run slower than real time
@@ -37,10 +42,14 @@ class Stream:
 
     def __init__(self, timeout: float) -> None:
         self.arrival = -math.inf
+        self.due = -math.inf  # when the last would have come, had it been as prompt as any of late
         self.steady_since = -math.inf
         self.has_shown_motion = False
+        self._ages: collections.deque[tuple[float, float]] = (
+            collections.deque()
+        )  # after their arrivals; rising
         self._timeout = timeout
-        self._stamp = 0.0
+        self.stamp = 0.0
         self._last_stamp = 0.0
         self._lag_index = 0
         self._age_at_estimate = 0.0
@@ -60,14 +69,15 @@ class Stream:
         """
         repeats = stamp == self._last_stamp
         self._last_stamp = stamp
-        went_back = stamp <= self._stamp and now - self.arrival < 2 * self._timeout
+        went_back = stamp <= self.stamp and now - self.arrival < 2 * self._timeout
         if stamp and (repeats or went_back):
             return False
         if self.is_stale(now):
             self.steady_since = now + SETTLING
             self.has_shown_motion = False
         self.arrival = now
-        self._stamp = stamp
+        self.stamp = stamp
+        self.due = max(now - self._jitter(), self.due)
         if self.lag > self._timeout and self._age < self._age_at_estimate - RECOVERY:
             self.doubt(now)
         return True
@@ -89,10 +99,20 @@ class Stream:
             self._lag_index = shortest + int(fits[shortest:].argmax())
             self._age_at_estimate = self._age
 
+    def _jitter(self) -> float:
+        """How much longer the last message took than the promptest. A fast robot would see all else shift by it."""
+        ages = self._ages
+        while ages and ages[-1][1] >= self._age:
+            ages.pop()
+        ages.append((self.arrival, self._age))
+        while ages[0][0] < self.arrival - JITTER_SPAN:
+            ages.popleft()
+        return min(self._age - ages[0][1], LONGEST_JITTER)
+
     @property
     def _age(self) -> float:
         """Only its changes mean anything, since it includes the offset between the two clocks."""
-        return self.arrival - self._stamp if self._stamp else 0.0
+        return self.arrival - self.stamp if self.stamp else 0.0
 
 
 class Lags:
@@ -124,10 +144,10 @@ class Lags:
 
     def note_odometry(self, pose: np.ndarray, now: float) -> None:
         self._commanded.advance(now)
-        self._measured.add(now, pose)
+        self._measured.add(self.odometry.due, pose)
         if now >= self._next_weighing:
             self._next_weighing = now + INTERVAL / 4
-            self._weigh_odometry(now)
+            self._weigh_odometry(self.odometry.due)
 
     def note_scan(self, profile: np.ndarray, now: float) -> None:
         """`profile` has a range for each degree."""
@@ -153,8 +173,14 @@ class Lags:
         _, _, headings, distances = at_times(self._response(), np.array([now - VELOCITY_SPAN, now]))
         return np.concatenate([np.diff(distances), np.diff(headings)]) / VELOCITY_SPAN
 
-    def pose_of_scan(self, arrival: float) -> np.ndarray:
-        return self.pose_at(arrival - (self.scans.lag if math.isfinite(self.scans.lag) else 0))
+    def pose_of_scan(self) -> np.ndarray:
+        """The robot's, when the last scan was taken. Stamps say that more exactly than lags, if they can be trusted."""
+        scans = self.scans
+        odometry = self.odometry
+        by_lag = scans.due - (scans.lag if math.isfinite(scans.lag) else 0)
+        by_stamps = odometry.due - odometry.lag + scans.stamp - odometry.stamp
+        agree = scans.stamp and odometry.stamp and SAME_CLOCK[0] < by_stamps - by_lag < SAME_CLOCK[1]
+        return self.pose_at(min(by_stamps, scans.arrival) if agree else by_lag)
 
     def unseen_motion(self, now: float) -> np.ndarray | None:
         """How far the robot may have gone if a stream is late, while neither has had the time to show that."""

@@ -27,9 +27,10 @@ class Watch:
         """`scan` is as `robot_scan` gives it."""
         if not self._lags.scans.admit(stamp, now):
             return
+        due = self._lags.scans.due
         if not self.pilot.is_blinding(scan):
-            self._lags.note_scan(scan.by_degree(), now)
-        self.pilot.note_scan(scan, self._lags.pose_of_scan(now), now)
+            self._lags.note_scan(scan.by_degree(), due)
+        self.pilot.note_scan(scan, self._lags.pose_of_scan(), due)
 
     def note_odometry(self, pose: np.ndarray, stamp: float, now: float) -> bool:
         """Returns whether the message was news."""

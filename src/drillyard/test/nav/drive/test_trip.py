@@ -153,3 +153,22 @@ def test_a_localiser_that_falls_silent_is_told_from_an_unknown_frame():
     del robot.frames["map"]
     robot.sense(1.1)
     assert ending_of(trip, 1.1)[0] is Ending.LOST_FRAME
+
+
+def test_a_scan_that_is_read_late_is_placed_where_it_was_taken():
+    """At 2 m/s towards a wall at x = 8, a tenth of a second would move the wall by 20 cm."""
+    watch = Watch(drillyard.load_pilot("jackal"))
+    lidar = watch.pilot.robot.lidar
+    angles = np.radians(np.arange(-135, 136))
+    rng = np.random.default_rng(0)
+    now = 0.0
+    for tick in range(120):
+        sent = 0.02 * tick
+        now = max(now, sent + rng.choice([0.0, 0.1], p=[0.9, 0.1]))
+        x = 2 * sent
+        watch.note_odometry(np.array([x, 0, 0]), 100 + sent, now)
+        if tick % 5 == 4:
+            ranges = np.where(np.abs(angles) < 1, (8 - x - lidar.position[0]) / np.cos(angles), np.inf)
+            watch.note_scan(Scan(RawScan(ranges, angles[0], np.radians(1), 0.1, 30), lidar), 100 + sent, now)
+            assert watch.pilot.local_map[:, 0] == pytest.approx(8, abs=0.02)
+    assert len(watch.pilot.local_map) > 50
