@@ -16,6 +16,7 @@ ARGUMENTS = {
         "The run or model: a path, or a name in saved_model. By default the robot's shipped pilot."
     ),
     "world": Argument("The Nav2 map to plan routes on. It needs a localiser that publishes map to odom."),
+    "nav2_role": Argument("none, so that the driver serves none of Nav2's actions; by default all."),
     "sim": Argument("embedded or gazebo, to rehearse on a simulated robot."),
     "stage": Argument("With sim and no world: the built-in world to rehearse in; by default 4."),
     "lidar_mount": Argument("The lidar's [x, y, yaw] on the robot, if tf does not give it."),
@@ -26,7 +27,7 @@ ARGUMENTS = {
 
 
 def nodes(launch: Launch) -> list[Action]:
-    driver = launch.text("model_file", "world", "robot") | launch.vectors("lidar_mount")
+    driver = launch.text("model_file", "world", "robot", "nav2_role") | launch.vectors("lidar_mount")
     if not launch["sim"]:
         # A robot's own computer has no Qt, so here the dashboard opens only on request.
         windows = [] if launch["windows"] == "auto" else launch.dashboard(actions=0)

@@ -26,6 +26,7 @@ NOT_RUN = {
     "docker compose": "it needs Docker; the services are looked up",
     ". tools/env.sh": "it changes a shell; the file is looked up",
     "source": "ROS 2's own script",
+    "ros2 bag record": "ROS 2's own command",
     "ros2 param describe": "ROS 2's own command",
     "ros2 run nav2_map_server": "Nav2's own command",
     "ray start": "Ray's own command, for a cluster of machines",

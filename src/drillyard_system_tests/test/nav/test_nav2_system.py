@@ -1,5 +1,7 @@
 """dqn_drive in the place of Nav2's servers."""
 
+import contextlib
+
 import numpy as np
 import pytest
 
@@ -20,6 +22,7 @@ from drillyard_system_tests.bench import Bench
 from drillyard_system_tests.checks import nav2
 from drillyard_system_tests.checks.nav import goal_at
 from drillyard_system_tests.goals import Asker
+from drillyard_system_tests.system import Probe
 
 SIMULATED_CLOCK = ("--ros-args", "-r", "/clock:=clock", "-p", "use_sim_time:=true")
 LETHAL = 254
@@ -81,6 +84,8 @@ def test_alone_it_takes_each_kind_of_goal_under_simulated_time(system):
     assert probe.count_action_servers("follow_path") == 1
     other.destroy()
     probe.until("it to serve again", lambda: probe.count_action_servers("navigate_through_poses"))
+    with contextlib.closing(Probe("controller_server", namespace=system.namespace)):  # not yet configured
+        probe.until("it to stand back again", lambda: not probe.count_action_servers("follow_path"))
     assert driver.interrupt() == 0
 
 

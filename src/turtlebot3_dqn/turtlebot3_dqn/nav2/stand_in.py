@@ -33,6 +33,7 @@ GLOBAL_CLEARING = {"global_costmap/clear_entirely_global_costmap": ClearEntireCo
 class Role:
     """The actions and the services of one of Nav2's servers."""
 
+    node_name: str
     errands: list[Any]
     clearing: dict[str, Any]
     servers: list[Server] = dataclasses.field(default_factory=list)  # empty while it is not offered
@@ -53,13 +54,16 @@ class StandIn:
         self._link = link
         self._costmap: LocalCostmap | None = None
         self._controller = Role(
-            [FollowPathErrand(node, config.use_heading, wiring.controllers)], LOCAL_CLEARING
+            "controller_server",
+            [FollowPathErrand(node, config.use_heading, wiring.controllers)],
+            LOCAL_CLEARING,
         )
         self._roles = [self._controller]
         is_managed = config.nav2_role == "controller"
         if not is_managed:
             kinds = (NavigateToPoseErrand, NavigateThroughPosesErrand)
-            self._roles.append(Role([kind(node, config.use_heading) for kind in kinds], GLOBAL_CLEARING))
+            navigating = [kind(node, config.use_heading) for kind in kinds]
+            self._roles.append(Role("bt_navigator", navigating, GLOBAL_CLEARING))
         self.errands: dict[Any, Errand] = {
             errand.kind: errand for role in self._roles for errand in role.errands
         }
@@ -86,7 +90,8 @@ class StandIn:
         """Two servers of one action would both take each goal, and a robot must have only one driver."""
         name = role.errands[0].name
         was_taken = role.is_taken
-        role.is_taken = self._node.count_action_servers(name) > bool(role.servers)
+        is_served = self._node.count_action_servers(name) > bool(role.servers)
+        role.is_taken = is_served or self._is_running(role.node_name)
         reason = f"another node serves {name}"
         if role.is_taken and not was_taken:
             self._node.log.info(f"Standing back: {reason}.")
@@ -99,6 +104,13 @@ class StandIn:
             self._goals.end_all(DriveTo.Result.NODE_FAULT, reason)
         else:
             self._withdraw(role)
+
+    def _is_running(self, name: str) -> bool:
+        """Nav2's own node, which has no action until it is configured."""
+        node = self._node
+        return (
+            name != node.get_name() and (name, node.get_namespace()) in node.get_node_names_and_namespaces()
+        )
 
     def _offer(self, role: Role) -> None:
         role.services = [
