@@ -15,7 +15,7 @@ from drillyard.nav.perception.parts import (
     standing_legs,
 )
 from drillyard.nav.perception.profiles import degree_of
-from drillyard.nav.perception.tracks import LEAST_SPEED, SURE_SIGHTINGS, Track
+from drillyard.nav.perception.tracks import LEAST_SPEED, SURE_SIGHTINGS, Track, pace_of
 from drillyard.nav.robot.frames import placed, seen_after
 from drillyard.nav.robot.model import Robot
 from drillyard.nav.robot.scans import Scan
@@ -45,6 +45,7 @@ class Movers:
     def __init__(self, robot: Robot) -> None:
         self._lidar = complex(*robot.lidar.position)
         self._largest = max(LARGEST_MOVER, LARGEST_IN_REACHES * robot.shape.reach)
+        self._pace = pace_of(robot)
         self._since_look = 0.0  # s
         self._tracks: list[Track] = []
         self._list_known()
@@ -160,7 +161,7 @@ class Movers:
                 strays.append(part)
         for owner, parts in claimed.items():
             tracks[owner].correct(sighting_of(parts))
-        tracks += [Track(sighting_of(parts)) for parts in paired(strays)]
+        tracks += [Track(sighting_of(parts), self._pace) for parts in paired(strays)]
 
     def _list_known(self) -> None:
         movers = [track for track in self._tracks if track.is_mover]

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from drillyard.nav.robot.model import Robot
 from drillyard.nav.world.moving import SPEED_MEMORY
 
 PERSON_RADIUS = 0.3  # m; a low lidar sees only legs, and feet and body reach further
@@ -29,6 +30,13 @@ LEAST_SPEED = 0.04  # m/s
 # guarded for longer, as nothing else tells them from posts.
 STILL_SECONDS = 1.0
 STANDING_SECONDS = 60.0
+BRISK = 0.5  # m/s; a slower robot cannot get away even from what only creeps, so it must notice that
+LEAST_PACE = 0.4
+
+
+def pace_of(robot: Robot) -> float:
+    """1 for a brisk robot. For a slower one it is less, and slower things are taken to move, over longer times."""
+    return min(max(robot.top_speed / BRISK, LEAST_PACE), 1.0)
 
 
 class Sighting(NamedTuple):
@@ -39,15 +47,18 @@ class Sighting(NamedTuple):
 
 
 class Track:
-    """x and y have the same covariance, so three numbers hold it."""
+    """x and y have the same covariance, so three numbers hold it. See `pace_of` for `pace`."""
 
-    def __init__(self, sighting: Sighting) -> None:
+    def __init__(self, sighting: Sighting, pace: float = 1.0) -> None:
         self.center = sighting.center
         self.velocity = 0j
         self.size = sighting.size
         self.sightings = 1
         self.unseen_for = 0.0  # s
         self.usual_speed = 0.0
+        self._least_agility = LEAST_AGILITY * pace**2
+        self._least_speed = LEAST_SPEED * pace
+        self._still_seconds = STILL_SECONDS / pace
         self._still_for = math.inf
         self._sightings_as_legs = 0
         self._evidence = min(sighting.changed, PLAIN_CHANGE)  # that it moves, from scans in a row
@@ -75,7 +86,7 @@ class Track:
     @property
     def is_mover(self) -> bool:
         """Whether it has been seen often enough for a velocity, and has moved lately."""
-        return self._still_for < (STANDING_SECONDS if self.has_legs else STILL_SECONDS)
+        return self._still_for < (STANDING_SECONDS if self.has_legs else self._still_seconds)
 
     @property
     def is_newcomer(self) -> bool:
@@ -92,7 +103,8 @@ class Track:
             self._evidence = max(self._evidence - PLAIN_CHANGE, 0)
         if self.unseen_for and self.is_standing:
             self.velocity = 0j
-        agility = (LEAST_AGILITY + AGILITY * self.usual_speed) ** 2
+        least_agility = LEAST_AGILITY if self.has_legs else self._least_agility
+        agility = (least_agility + AGILITY * self.usual_speed) ** 2
         self.center += seconds * self.velocity
         self.position_variance += seconds * (2 * self._covariance + seconds * self._velocity_variance)
         self.position_variance += agility * seconds**3 / 3
@@ -143,7 +155,7 @@ class Track:
         speed = abs(self.velocity)
         self._evidence = self._evidence + min(sighting.changed, PLAIN_CHANGE) if sighting.changed else 0
         is_sure = self.is_mover or self._evidence >= PLAIN_CHANGE * SURE_SIGHTINGS
-        is_moving = is_sure and speed**2 > max(LEAST_SPEED**2, self._velocity_variance)
+        is_moving = is_sure and speed**2 > max(self._least_speed**2, self._velocity_variance)
         self.usual_speed *= math.exp(-self.unseen_for / SPEED_MEMORY)
         if is_moving or not self.is_mover:
             self.usual_speed = max(self.usual_speed, speed)

@@ -8,6 +8,7 @@ import numpy as np
 
 from drillyard.nav.perception.lookout import SURE_SHARE
 from drillyard.nav.perception.profiles import degree_of
+from drillyard.nav.perception.tracks import pace_of
 from drillyard.nav.robot.beams import DEGREES
 from drillyard.nav.robot.frames import compose, placed, seen_after
 from drillyard.nav.robot.model import Robot
@@ -41,7 +42,8 @@ class Views:
         self._lidar = complex(*robot.lidar.position)
         self._range = robot.lidar.range_max
         rate = min(robot.lidar.rate, 1 / robot.period)
-        self._recent: collections.deque[View] = collections.deque(maxlen=math.ceil(RECENT_SECONDS * rate))
+        recent_seconds = RECENT_SECONDS / math.sqrt(pace_of(robot))
+        self._recent: collections.deque[View] = collections.deque(maxlen=math.ceil(recent_seconds * rate))
         self._scans_lately = math.ceil(LATELY * rate)
         self._spaced: collections.deque[View] = collections.deque(maxlen=SPACED_VIEWS)
         self._oldest_age = OLDEST_SECONDS * robot.lidar.rate

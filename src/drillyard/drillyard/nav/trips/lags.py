@@ -204,7 +204,7 @@ class Lags:
         )
         for row in unshown:
             row[POSE] = compose(to_odometry, row[POSE])
-        return np.r_[rows, unshown]
+        return np.concatenate([rows, unshown])
 
     def _weigh_odometry(self, now: float) -> None:
         times = now - INTERVAL * np.arange(COMPARED_INTERVALS, -1, -1)

@@ -17,24 +17,28 @@ CART = Robot(footprint=((0.6, 0.2), (0.6, -0.2), (-0.4, -0.2), (-0.4, 0.2)), max
 NO_POINTS = np.empty(0, complex)
 
 
-def watched(world_of, path, poses):
-    """The local map of a Jackal that takes these poses, 0.1 s apart, beside a post and a mover of 0.5 m/s."""
+def watched(world_of, path, poses, robot=JACKAL, speed=0.5):
+    """The local map of a robot that takes these poses, one a period, beside a post and a mover."""
     world = {
         "posts": [{"center": [2, -2], "radius": 0.3}],
-        "movers": [{"radius": 0.25, "speed": 0.5, "path": path}],
+        "movers": [{"radius": 0.25, "speed": speed, "path": path}],
     }
     worlds = world_of(world | {"goals": {"area": [[-5, -5], [5, 5]]}}).worlds
-    local_map = LocalMap(JACKAL)
+    local_map = LocalMap(robot)
     rng = np.random.default_rng(0)
     for step, pose in enumerate(np.array(poses, float)):
 
-        def cast(angles, pose=pose, clock=0.1 * step):
-            return worlds.cast_from(compose(pose, JACKAL.lidar.mount), angles, 30.0, clock)[0]
+        def cast(angles, pose=pose, clock=robot.period * step):
+            return worlds.cast_from(compose(pose, robot.lidar.mount), angles, 30.0, clock)[0]
 
-        local_map.update(
-            robot_scan(JACKAL.lidar.scan(cast, 0.01, rng), None, JACKAL.lidar), pose, interval=0.1
-        )
+        local_map.update(robot_scan(robot.lidar.scan(cast, 0.01, rng), None, robot.lidar), pose, robot.period)
     return local_map
+
+
+def test_a_slow_robot_follows_what_only_creeps(world_of):
+    local_map = watched(world_of, [[1, 0], [0, 0]], [(0, 0, 0)] * 41, find_robot("burger"), speed=0.045)
+    (found,) = local_map.movers.known
+    assert found["velocity"] == pytest.approx(-0.045, abs=0.02)
 
 
 def test_a_mover_is_followed_from_a_moving_robot_and_leaves_no_trail(world_of):
