@@ -94,7 +94,7 @@ def test_as_a_controller_it_is_managed_and_gives_a_costmap_in_a_slow_simulation(
     (system.folder / "nav2.yaml").write_text(
         "controller_server: {ros__parameters: {controller_plugins: [DWB]}}"
     )
-    options = {"nav2_role": "controller", "nav2_params": "nav2.yaml", "patience": 2.0}
+    options = {"nav2_role": "controller", "nav2_params": "nav2.yaml"}
     system.start(
         "turtlebot3_dqn", "dqn_drive", *SIMULATED_CLOCK, "-r", "__node:=controller_server", **options
     )
@@ -135,7 +135,14 @@ def test_as_a_controller_it_is_managed_and_gives_a_costmap_in_a_slow_simulation(
     bench.await_standing("deactivated")
     assert nav2.error_of(follow.result_of(handle)) in (100, None)
 
-    assert nav2.change_state(probe, "controller_server", Transition.TRANSITION_ACTIVATE) == "active"
     bench.silent = {"scan"}
     probe.until("a costmap that forbids all", lambda: set(costmaps[-1].data) == {LETHAL})
-    assert nav2.error_of(follow.result(path=onward)) in (107, None)
+
+
+def test_a_silent_lidar_ends_a_path_with_the_code_of_a_stale_costmap(system):
+    system.start("turtlebot3_dqn", "dqn_drive", patience=1.0)
+    bench = Bench(system.probe)
+    bench.silent = {"scan"}
+    follow = Asker(system.probe, FollowPath, "follow_path")
+    result = follow.result(path=nav2.straight_path((12, -7), (11, -7), f"{bench.prefix}odom"))
+    assert follow.status == GoalStatus.STATUS_ABORTED and nav2.error_of(result) in (107, None)

@@ -33,9 +33,8 @@ class ReplayRequest:
     robot_file: Path | None = None
     animation: Path | None = None
     shown: tuple[float, float] | None = None  # the seconds that the animation covers; by default all
-    settings: Mapping[str, Any] = dataclasses.field(
-        default_factory=dict
-    )  # of the stop rules or the robot file
+    # Those of the stop rules or of the robot file.
+    settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
 
 def replay_bag(request: ReplayRequest) -> Report:
@@ -54,7 +53,7 @@ def replay_bag(request: ReplayRequest) -> Report:
         robot = request.robot or (str(request.robot_file.absolute()) if request.robot_file else "")
         if draft and not safety.reaction_time:
             safety = dataclasses.replace(safety, reaction_time=draft.reaction_time)
-        pilot = make_pilot(policy, {"robot": robot} if robot else {}, "", safety)
+        pilot = make_pilot(policy, {"robot": robot} if robot else {}, "", safety, is_live=False)
         replay, animation = _replay(request, bag, survey, pilot)
 
     return {

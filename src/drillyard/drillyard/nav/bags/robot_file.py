@@ -26,6 +26,7 @@ LEAST_TURN_RATE = 0.4  # rad/s; a robot that never turned faster was probably no
 UNMET_COMMAND = 1.15  # times what the robot did; such a command shows a limit
 PERIODS = (0.1, 0.2)  # s; the shortest and the longest of the built-in robots
 LONGEST_REACTION = 3.0  # s that the driver takes
+ALL_ROUND = math.radians(350)
 OFF_CENTRE = 0.02  # rad
 LEAST_LOST_SHARE = 0.001
 DECIMALS = 3
@@ -106,6 +107,9 @@ def _limits(survey: Survey) -> dict[str, Entry]:
     }
     if has_moved[0]:
         entries["max_speed"] = Entry(_rounded(speed), MEASURED, speed_remark)
+    if survey.lidar.field_of_view > ALL_ROUND:
+        remark = "half its speed, since its lidar sees behind it; the bag does not show it reversing"
+        entries["max_reverse_speed"] = Entry(_rounded(entries["max_speed"].value / 2), GUESSED, remark)
     if reverse_speed > LEAST_MOTION[0]:
         entries["max_reverse_speed"] = Entry(_rounded(reverse_speed), MEASURED, "the most that it kept up")
     if is_limit[1] or turn_rate > LEAST_TURN_RATE:

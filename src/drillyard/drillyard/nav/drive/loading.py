@@ -36,11 +36,17 @@ def load_pilot(
     return make_pilot(load_policy(run_or_name), given, os.fspath(map or ""), build(SafetySettings, safety))
 
 
-def make_pilot(policy: Policy, task: Mapping[str, Any], map_file: str, safety: SafetySettings) -> Pilot:
-    """`task` holds the settings of the manual's task that the user gave. A pilot's policy takes only `robot`."""
+def make_pilot(
+    policy: Policy, task: Mapping[str, Any], map_file: str, safety: SafetySettings, is_live: bool = True
+) -> Pilot:
+    """`task` holds the settings of the manual's task that the user gave. A pilot's policy takes only `robot`.
+
+    A pilot that `is_live` moves a robot, so it cannot wait for its kernels to be loaded on the way.
+    """
     steering = _pilot_steering(policy, task) if is_pilot(policy) else _manual_steering(policy, task)
     atlas = _load_atlas(map_file, steering) if map_file else None
-    warm_up()
+    if is_live:
+        warm_up()
     return Pilot(steering, safety, atlas)
 
 

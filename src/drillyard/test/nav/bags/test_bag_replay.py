@@ -203,6 +203,7 @@ def test_a_real_turtlebots_bag_in_three_formats(other_peoples_data, converted, r
     assert report["replayed_scans"] == 339
     assert report["sensor_fault_share"] < 0.01
     assert report["lidar"]["clock_offset"] / 86400 == pytest.approx(21, abs=0.5)
+    assert "max_reverse_speed" in report["guessed"] and read_robot(file).max_reverse_speed == 0.099
     lidar = read_robot(file).lidar
     assert (lidar.beams, lidar.range, lidar.position) == (360, (0.12, 3.5), (-0.032, 0))
     assert (lidar.field_of_view, lidar.rate) == pytest.approx((math.tau, 5), abs=0.05)
