@@ -16,6 +16,7 @@ from PIL import Image
 import drillyard
 from drillyard.arm import load_arm
 from drillyard.nav.bags.simulated import simulated_messages, write_bag
+from drillyard.policy.files import SHIPPED
 
 # What a reader would type for the manuals' placeholders.
 PLACEHOLDERS = {
@@ -114,6 +115,10 @@ def test_a_command(cli, provide_runs, request, shown_command):
 
     if words[0] == "replay":
         write_bag(Path(words[1]), simulated_messages("burger", seconds=3))
+
+    if words[:2] == ["eval", "runs/mine"]:
+        Path(words[1]).mkdir(parents=True)
+        shutil.copy(SHIPPED["burger"], Path(words[1], "policy.npz"))
 
     words += {"train": cli.BRIEF, "eval": FEW_EPISODES}.get(words[0], ())
     if value_of("--sim", words) == "gazebo":

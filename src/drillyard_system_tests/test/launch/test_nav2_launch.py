@@ -20,7 +20,7 @@ launch:
 - set_env: {name: DRILLYARD_DISCOVERY, value: local}
 - group:
   - push-ros-namespace: {namespace: nav2_launch_test}
-  - set_parameter: {name: controller_frequency, value: 20.0}
+  - set_parameter: {name: controller_frequency, value: "20.0"}
   - node: {pkg: nav2_controller, exec: controller_server, remap: [{from: cmd_vel, to: cmd_vel_nav}]}
 - node:
     pkg: drillyard_sim

@@ -93,6 +93,8 @@ class Trip:
         _check(order)
         if not (order.is_path and self._is_path):
             self._last_moved = now
+            if self._watch.fault(now):  # a stream that lagged gets another try with each goal
+                self._watch.begin(now)
         self.legs = order.legs  # those that are left
         self.is_anchored = False
         self._is_path = order.is_path

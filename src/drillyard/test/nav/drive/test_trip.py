@@ -172,3 +172,17 @@ def test_a_scan_that_is_read_late_is_placed_where_it_was_taken():
             watch.note_scan(Scan(RawScan(ranges, angles[0], np.radians(1), 0.1, 30), lidar), 100 + sent, now)
             assert watch.pilot.local_map[:, 0] == pytest.approx(8, abs=0.02)
     assert len(watch.pilot.local_map) > 50
+
+
+@pytest.mark.parametrize("is_path", [False, True])
+def test_a_robot_that_did_not_move_is_tried_again_for_a_new_goal_but_not_for_each_path(is_path):
+    robot = StandingRobot()
+    order = Order([leg([(1, 1), (3, 1)])], is_path)
+    trip = Trip(robot.watch, robot, order, 0.0)
+    for now in np.arange(0, 4, 0.1):
+        robot.sense(now)
+        trip.command(now)
+    assert "the odometry lags" in trip.stopped_for
+    trip.change(order, 4.0)
+    robot.sense(4.0)
+    assert (trip.command(4.0) == Command()) == is_path

@@ -3,7 +3,7 @@ import pytest
 
 import drillyard
 from drillyard.core.errors import InputError
-from drillyard.envs.rollouts import Rollouts
+from drillyard.envs.rollouts import Recorder, Rollouts
 from drillyard.envs.task import COLLISION, GOAL
 from drillyard.nav.drive.steering import PolicySteering
 from drillyard.nav.perception.local_map import LocalMap
@@ -91,10 +91,20 @@ def test_two_that_meet_in_a_corridor_for_one_pass_or_give_up(has_rooms):
     steering = PolicySteering(drillyard.load_policy("burger"), Helm(settings.robot_model))
     pilots = [steered_by(steering)(None) for _ in episodes]
     waiting = iter(pilots)
-    played, _ = run_trial(lambda atlas: next(waiting), settings, course)
+    gave_up = set()
+
+    class Listener(Recorder):
+        """The ROS driver ends a goal at this status. A bare pilot tries again whenever a way seems to open."""
+
+        def stepped(self, *_):
+            gave_up.update(
+                pilot for pilot in pilots if pilot.status == "obstacles block every way to the goal"
+            )
+
+    played, _ = run_trial(lambda atlas: next(waiting), settings, course, recorders=[Listener()])
     assert COLLISION not in played.outcomes and (has_rooms or not played.successes.all())
     for pilot, has_arrived in zip(pilots, played.successes, strict=True):
-        assert has_arrived or pilot.status == "obstacles block every way to the goal"
+        assert has_arrived or pilot in gave_up
 
 
 def test_a_robot_stops_for_somebody_whom_it_has_only_just_seen():
