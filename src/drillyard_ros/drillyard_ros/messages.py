@@ -11,6 +11,7 @@ from drillyard_msgs.msg import Reply
 from geometry_msgs.msg import Point, Pose, Quaternion
 
 from drillyard.core.errors import DrillyardError, InputError
+from drillyard.core.poses import quaternion_yaw
 from drillyard_ros.node import Node, PeerError
 
 NANOSECONDS_PER_SECOND = 10**9
@@ -52,8 +53,7 @@ def yaw_quaternion(yaw: float) -> Quaternion:
 
 
 def yaw_of(q: Quaternion) -> float:
-    """The heading of the turned x axis, in radians. `q` need not have unit length."""
-    return math.atan2(2 * (q.w * q.z + q.x * q.y), q.w**2 + q.x**2 - q.y**2 - q.z**2)
+    return quaternion_yaw(q.x, q.y, q.z, q.w)
 
 
 def planar_pose(pose: Pose) -> np.ndarray:

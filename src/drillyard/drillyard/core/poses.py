@@ -49,3 +49,8 @@ def _slerp(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
     start_weight = (1 - share) * np.sinc((1 - share) * half_turns)
     end_weight = share * np.sinc(share * half_turns)
     return start_weight * start + end_weight * end
+
+
+def quaternion_yaw(x: float, y: float, z: float, w: float) -> float:
+    """The heading of the turned x axis, in radians. The quaternion need not have unit length."""
+    return math.atan2(2 * (w * z + x * y), w**2 + x**2 - y**2 - z**2)

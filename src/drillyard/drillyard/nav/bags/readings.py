@@ -1,12 +1,11 @@
 """A bag's messages as the few kinds of reading that a replay needs. `arrival` is in seconds since the bag's start."""
 
-import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from drillyard.core.poses import RigidPose
+from drillyard.core.poses import RigidPose, quaternion_yaw
 from drillyard.core.progress import tqdm
 from drillyard.nav.bags.storage import NANOSECOND, Bag, Message
 from drillyard.nav.bags.topics import Topics
@@ -112,8 +111,7 @@ def plain_name(frame: str) -> str:
 def _odometry(arrival: float, stamp: float, base_frame: str, pose: RigidPose) -> Iterator[OdometryReading]:
     """Nothing for a pose that is not finite, which the driver drops too."""
     if all(abs(value) < MAX_COORDINATE for value in pose.position + pose.quaternion):
-        x, y, z, w = pose.quaternion
-        yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+        yaw = quaternion_yaw(*pose.quaternion)
         yield OdometryReading(arrival, stamp, base_frame, np.array([*pose.position[:2], yaw]))
 
 

@@ -59,10 +59,10 @@ class Escape:
         """The seconds that it has spent at the present place, if it has stalled there."""
         return time - self._came_at if self.stalls else 0.0
 
-    def has_stalled(self, position: complex, remaining: float, time: float, pace: float = 1.0) -> bool:
+    def has_stalled(self, position: complex, remaining: float, time: float, speed_share: float = 1.0) -> bool:
         """Call it at each decision, with the metres of route that remain. It is true once for each stall.
 
-        `pace` is the share of its top speed that the robot is allowed.
+        `speed_share` is the share of its top speed that the robot is allowed.
         """
         if abs(position - self._place) > PLACE_RADIUS * self._reach:
             self.stalls = 0
@@ -74,7 +74,7 @@ class Escape:
             self._least_remaining = remaining
             self._progressed_at = time
         turning = math.pi / self._robot.top_turn_rate
-        driving = self._reach / (pace * self._robot.top_speed)
+        driving = self._reach / (speed_share * self._robot.top_speed)
         if time - self._progressed_at < STALL_SECONDS + turning + driving:
             return False
         self._least_remaining = remaining

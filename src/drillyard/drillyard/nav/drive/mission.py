@@ -49,7 +49,7 @@ class Mission:
         self._local_map = local_map
         self._patience = patience
         self._escape = Escape(self._robot, stop_rule)
-        self.pace = 1.0  # the share of its top speed that the robot is allowed
+        self.speed_share = 1.0  # the share of its top speed that the robot is allowed
         self.recoveries = 0
         self.router = Router(steering.route_shape, self._robot.top_speed * steering.period, atlas)
         self.begin(0j, None, None)
@@ -98,7 +98,7 @@ class Mission:
             return STANDSTILL
         if self._is_among_movers(position):  # waiting for them is no stall
             self._escape.postpone(time)
-        if self._escape.has_stalled(position, self.router.remaining, time, self.pace):
+        if self._escape.has_stalled(position, self.router.remaining, time, self.speed_share):
             self._recover(situation, time)
         if max(self._escape.stuck_for(time), self._linger(position)) > 2 * self._patience:
             self.hold = Hold.BLOCKED
@@ -147,7 +147,7 @@ class Mission:
         place = position / (SQUARE * reach)
         square = (round(place.real), round(place.imag))
         self._lingered[square] = self._lingered.get(square, 0.0) + self._steering.period
-        there_and_back = 2 * SQUARE * reach / (self.pace * self._robot.top_speed)
+        there_and_back = 2 * SQUARE * reach / (self.speed_share * self._robot.top_speed)
         return self._lingered[square] - there_and_back
 
     def _plan_entry(self) -> None:

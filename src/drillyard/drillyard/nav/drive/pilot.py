@@ -129,7 +129,7 @@ class Pilot:
         if limit is not None and not limit > 0:
             raise InputError(f"a speed limit must be above 0, got {limit}")
         self._speed_limit = limit or math.inf
-        self._mission.pace = min(self._speed_limit / self.robot.top_speed, 1.0)
+        self._mission.speed_share = min(self._speed_limit / self.robot.top_speed, 1.0)
 
     def doubt_memory(self) -> None:
         """Let routes try places that were blocked when it last saw them. The stop rule still keeps clear of them."""

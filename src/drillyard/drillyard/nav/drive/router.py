@@ -114,9 +114,9 @@ class Router:
         route: np.ndarray | None
         if self._path is not None:
             route = _joined_at_nearest(position, evenly_spaced(self._path, self._spacing), self._shape.reach)
-            passed = route[: self._points_in(SHUNNING_RANGE)]
+            ahead = route[: self._points_in(SHUNNING_RANGE)]
             self._is_search_due = any(
-                np.abs(passed - place).min() < self._shape.reach for place in self._shunned
+                np.abs(ahead - place).min() < self._shape.reach for place in self._shunned
             )
         elif self._atlas:
             if abs(position - self._refused_at) < self._shape.reach:

@@ -45,9 +45,8 @@ class Stream:
         self.due = -math.inf  # when the last would have come, had it been as prompt as any of late
         self.steady_since = -math.inf
         self.has_shown_motion = False
-        self._ages: collections.deque[tuple[float, float]] = (
-            collections.deque()
-        )  # after their arrivals; rising
+        # The arrival and age of each recent message that was prompter than all since, so the first is the promptest.
+        self._ages: collections.deque[tuple[float, float]] = collections.deque()
         self._timeout = timeout
         self.stamp = 0.0
         self._last_stamp = 0.0

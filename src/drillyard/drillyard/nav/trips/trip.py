@@ -142,8 +142,10 @@ class Trip:
         if self.seconds(now) > safety.time_limit:
             raise GaveUp(Ending.TIMED_OUT, f"the goal was not reached in {safety.time_limit:g} s")
         hold = self._watch.fault(now)
-        is_lost = hold in (Hold.STALE_ODOMETRY, Hold.LATE_ODOMETRY)
-        self.pose, missing_frame = (None, "") if is_lost else self._locate(now)
+        self.pose = None
+        missing_frame = ""
+        if hold not in (Hold.STALE_ODOMETRY, Hold.LATE_ODOMETRY):
+            self.pose, missing_frame = self._locate(now)
         self.stopped_for = self._fault(hold) or missing_frame
         if self.stopped_for:
             command = self._watch.stand(now, hold)
