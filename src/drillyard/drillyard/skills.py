@@ -62,7 +62,15 @@ class Skill(abc.ABC, Generic[TaskSettings]):
 
     @functools.cached_property
     def schema(self) -> TrainingSchema[TaskSettings]:
-        return TrainingSchema(self.settings, (self.spaces, *self.other_spaces), self.algorithm, self.score)
+        return TrainingSchema(self.settings, (self.spaces, *self.other_spaces), self.algorithm)
+
+    def spaces_with(self, settings: TaskSettings) -> Spaces:
+        """For a skill that has `other_spaces`: the ones that these settings give it."""
+        return self.spaces
+
+    def score_with(self, settings: TaskSettings) -> Score:
+        """For a skill whose settings choose its score."""
+        return self.score
 
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
         """Defaults that follow from the user's choices, such as `chosen("preset")`."""
@@ -76,6 +84,8 @@ class Skill(abc.ABC, Generic[TaskSettings]):
         defaults = self.defaults(lambda name: self.schema.pick(given, name))
         config = self.schema.build(defaults, given)
         self.schema.refuse_unused(config, given, defaults)
+        self.schema.require_fit(config.loop.algo, self.spaces_with(config.task))
+        self.score_with(config.task).require_reachable(config.loop.target)
         return config
 
     def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> TaskSettings:
@@ -115,18 +125,19 @@ class Skill(abc.ABC, Generic[TaskSettings]):
         return None
 
     def validator(self, settings: TaskSettings, seed: int, episodes: int) -> Validator:
-        return Validator(self.scoring_task(settings, episodes), seed, episodes, self.score)
+        return Validator(self.scoring_task(settings, episodes), seed, episodes, self.score_with(settings))
 
     def validation(self, config: TrainingSettings[TaskSettings]) -> Validation:
         """How a training with these settings compares its policies."""
         loop = config.loop
+        score = self.score_with(config.task)
         full = self.validator(config.task, loop.seed, loop.validation_episodes)
         quick = self.quick_validation(config.task)
         if not quick or loop.target is None:
-            return Validation(self.score, full)
+            return Validation(score, full)
         estimate = self.validator(quick.settings, loop.seed, quick.episodes)
         bar = loop.target - quick.slack
-        return Validation(self.score, full, lambda policy: estimate(policy) >= bar)
+        return Validation(score, full, lambda policy: estimate(policy) >= bar)
 
     def evaluation_episodes(self, settings: TaskSettings) -> int:
         return 1000

@@ -8,6 +8,7 @@ import click
 
 from drillyard.cli.options import PATH, given_settings, json_option
 from drillyard.core.errors import JobError
+from drillyard.settings.files import named_code
 
 
 @click.command()
@@ -42,8 +43,7 @@ def sweep(
     with locked(make_folder(out)):
         left = [trial for trial in trials if not trial.is_finished]
         if left:
-            code = {key: value for key, value in plan.given.items() if key == "reward"}
-            failures = run_trials(left, code, address, workers)
+            failures = run_trials(left, named_code(plan.given), address, workers)
 
     from drillyard.sweep.results import describe_rows, summarise, write_results
 

@@ -59,7 +59,9 @@ def _command_for(skill: "Skill") -> click.Command:
         target = job.config.loop.target
         best = training.progress.best_score
         if target is not None and best < target:
-            lines.append(f"The target was not reached: validation's best was {skill.score.text(best)}.")
+            lines.append(
+                f"The target was not reached: validation's best was {training.validation.score.text(best)}."
+            )
         if with_report:
             from drillyard.reports.report import write_report
 

@@ -3,6 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+from drillyard.core.errors import InputError
+
 Scores = dict[str, Any]  # all that an evaluation found, as JSON values
 
 
@@ -19,6 +21,12 @@ class Score(NamedTuple):
     def of(self, success_rate: float, mean_return: float) -> float:
         """The score of some episodes."""
         return success_rate if self == SUCCESS_RATE else mean_return
+
+    def require_reachable(self, target: float | None) -> None:
+        if target is not None and not self.lowest < target <= self.highest:
+            raise InputError(
+                f"target: should be above {self.lowest:g} and at most {self.highest:g}, got {target:g}"
+            )
 
     def text(self, value: float) -> str:
         """

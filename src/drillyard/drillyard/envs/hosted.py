@@ -58,7 +58,7 @@ class HostedEvaluation(Recorder):
 
     @property
     def rollouts(self) -> Rollouts:
-        return Rollouts(np.array(self.outcomes), np.array(self._steps), np.array(self._returns))
+        return Rollouts(np.array(self.outcomes, np.uint8), np.array(self._steps), np.array(self._returns))
 
     def run(self, episodes: int, seed: int, on_step: Callable[[HostedStep], None]) -> None:
         """Play until that many episodes have ended. If the environment loses some, others replace them."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from drillyard.core.rates import rate_scores
 from drillyard.core.score import Scores
-from drillyard.envs.task import GOAL, RUNNING, StepResult, Task
+from drillyard.envs.task import IS_SUCCESS, RUNNING, StepResult, Task
 from drillyard.policy.policy import Policy
 
 MAX_BATCH = 2048  # robots; more are no quicker
@@ -26,7 +26,7 @@ class Rollouts(NamedTuple):
 
     @property
     def successes(self) -> np.ndarray:
-        return self.outcomes == GOAL
+        return IS_SUCCESS[self.outcomes]
 
     def scores(self) -> Scores:
         """What every skill's evaluation reports."""

@@ -15,12 +15,17 @@ FIRST_ROBOT = np.zeros(1, int)  # `robots`, for a batch of one
 
 
 class Outcome(enum.IntEnum):
-    """A time limit truncates an episode; the goal and a collision terminate it."""
+    """A time limit truncates an episode; the goal and a collision terminate it.
+
+    The last two are for other people's environments, which need not end as ours do.
+    """
 
     RUNNING = 0
     GOAL = 1
     COLLISION = 2
     TIME_LIMIT = 3
+    TERMINATED = 4  # with no success
+    GOAL_AT_TIME_LIMIT = 5
 
     @property
     def label(self) -> str:
@@ -28,7 +33,10 @@ class Outcome(enum.IntEnum):
 
 
 # The same, for comparing with arrays: NumPy takes these far quicker than an enum's members.
-RUNNING, GOAL, COLLISION, TIME_LIMIT = (np.array(outcome, np.uint8) for outcome in Outcome)
+RUNNING, GOAL, COLLISION, TIME_LIMIT, *_ = (np.array(outcome, np.uint8) for outcome in Outcome)
+# An entry for each outcome, so that `IS_SUCCESS[outcomes]` has one for each robot.
+IS_SUCCESS = np.isin(list(Outcome), [Outcome.GOAL, Outcome.GOAL_AT_TIME_LIMIT])
+IS_TRUNCATION = np.isin(list(Outcome), [Outcome.TIME_LIMIT, Outcome.GOAL_AT_TIME_LIMIT])
 
 
 class StepResult(NamedTuple):

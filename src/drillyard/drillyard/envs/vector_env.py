@@ -13,7 +13,7 @@ from drillyard.core.memory import MAX_ROBOTS
 from drillyard.envs.episodes import EpisodeStream, Purpose, StreamPosition
 from drillyard.envs.reset_options import reset_options
 from drillyard.envs.spaces import action_space, observation_space
-from drillyard.envs.task import GOAL, RUNNING, TIME_LIMIT, StepResult, Task
+from drillyard.envs.task import GOAL, IS_SUCCESS, IS_TRUNCATION, RUNNING, StepResult, Task
 from drillyard.policy.interface import Interface
 from drillyard.settings import unknown
 
@@ -45,8 +45,8 @@ class InterfaceVectorEnv(VectorEnv):
 def gymnasium_step(result: StepResult, observations: np.ndarray, before: Info, after: Info) -> GymnasiumStep:
     """Gymnasium's five values. `observations` follow any resets, and so does the task's info `after`."""
     ended = result.outcomes != RUNNING
-    truncated = result.outcomes == TIME_LIMIT
-    outcome = {"outcome": result.outcomes, "is_success": result.outcomes == GOAL}
+    truncated = IS_TRUNCATION.take(result.outcomes)
+    outcome = {"outcome": result.outcomes, "is_success": IS_SUCCESS.take(result.outcomes)}
     info = after | outcome
     if np.count_nonzero(ended):
         final_info = before | outcome

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from drillyard.core.errors import InputError
-from drillyard.core.score import Score
 from drillyard.learn.algorithms import ALGORITHMS
 from drillyard.learn.learner import Learner, Spaces
 from drillyard.learn.settings import LoopSettings
@@ -33,14 +32,11 @@ class TrainingSettings(Generic[TaskSettings]):
 class TrainingSchema(Generic[TaskSettings]):
     """The keys of one skill's trainings, and the part that each belongs to."""
 
-    def __init__(
-        self, task: type[TaskSettings], spaces: Sequence[Spaces], default_algorithm: str, score: Score
-    ) -> None:
+    def __init__(self, task: type[TaskSettings], spaces: Sequence[Spaces], default_algorithm: str) -> None:
         self._task = task
         self._spaces = spaces
         self._default_algorithm = default_algorithm
-        self._score = score
-        self.algorithms = {name: kind for name, kind in ALGORITHMS.items() if set(spaces) & set(kind.takes)}
+        self.algorithms = _taking(spaces)
         self._classes = [task, *(kind.settings for kind in self.algorithms.values()), LoopSettings]
 
     def describe(self) -> dict[str, Description]:
@@ -59,7 +55,6 @@ class TrainingSchema(Generic[TaskSettings]):
         values = merged(self.describe(), {"algo": self._default_algorithm}, *layers, source=source)
         task = build(self._task, own_values(self._task, values), source=source)
         loop = build(LoopSettings, own_values(LoopSettings, values), source=source)
-        self._check_target(loop.target)
         chosen = self.algorithm(loop.algo).settings
         algorithm: Any = build(chosen, own_values(chosen, values), source=source)
         return TrainingSettings(task, algorithm, loop)
@@ -70,11 +65,12 @@ class TrainingSchema(Generic[TaskSettings]):
             return self.algorithms[name]
         if name not in ALGORITHMS:
             raise unknown("algo", name, self.algorithms)
-        taken = ", or ".join(map(str, ALGORITHMS[name].takes))
-        raise InputError(
-            f"algo: {name} takes {taken}, but this task has {', or '.join(map(str, self._spaces))}; "
-            f"the choices are {', '.join(self.algorithms)}"
-        )
+        raise _wrong_pairing(name, self._spaces)
+
+    def require_fit(self, name: str, spaces: Spaces) -> None:
+        """Refuse an algorithm that fits this skill only with other settings than those that gave it `spaces`."""
+        if spaces not in self.algorithm(name).takes:
+            raise _wrong_pairing(name, [spaces])
 
     def refuse_unused(
         self, config: TrainingSettings, given: Mapping[str, Any], usual: Mapping[str, Any]
@@ -88,9 +84,15 @@ class TrainingSchema(Generic[TaskSettings]):
                 if is_chosen(kind.settings, name, pick(kind.settings, own, name), usual):
                     raise IgnoredSetting(name, f"algo={algo}")
 
-    def _check_target(self, target: float | None) -> None:
-        score = self._score
-        if target is not None and not score.lowest < target <= score.highest:
-            raise InputError(
-                f"target: should be above {score.lowest:g} and at most {score.highest:g}, got {target:g}"
-            )
+
+def _taking(spaces: Sequence[Spaces]) -> dict[str, type[Learner]]:
+    """The algorithms that take any of these spaces."""
+    return {name: kind for name, kind in ALGORITHMS.items() if set(spaces) & set(kind.takes)}
+
+
+def _wrong_pairing(name: str, spaces: Sequence[Spaces]) -> InputError:
+    taken = ", or ".join(map(str, ALGORITHMS[name].takes))
+    return InputError(
+        f"algo: {name} takes {taken}, but this task has {', or '.join(map(str, spaces))}; "
+        f"the choices are {', '.join(_taking(spaces))}"
+    )

@@ -38,7 +38,7 @@ def write_report(folders: Sequence[Path], out: Path | None = None) -> list[Path]
     opened = [open_policy(folder, {}) for folder in folders]
     is_run = [shipped_or_own(folder).is_dir() for folder in folders]
     curves = [
-        read_metrics(Run(folder).path, policy.skill.score) if has_metrics else {}
+        read_metrics(Run(folder).path, policy.skill.score_with(policy.settings)) if has_metrics else {}
         for folder, policy, has_metrics in zip(folders, opened, is_run, strict=True)
     ]
     names = _names(folders)
@@ -48,7 +48,7 @@ def write_report(folders: Sequence[Path], out: Path | None = None) -> list[Path]
     with matplotlib.rc_context(FIGURE_STYLE):  # type: ignore[arg-type]
         figure, panels = _panels(curve_panels, len(folders))
         if curve_panels:
-            _draw_curves(panels[:curve_panels], names, curves, opened[0].skill.score)
+            _draw_curves(panels[:curve_panels], names, curves, opened[0].skill.score_with(opened[0].settings))
         for axes, name, (policy, skill, settings) in zip(panels[curve_panels:], names, opened, strict=True):
             skill.draw(axes, policy, settings)
             axes.set_title(f"{name}: {axes.get_title()}")

@@ -12,6 +12,7 @@ from drillyard import jobs
 from drillyard.learn.deep.backend import import_tensorflow
 from drillyard.nav.settings import NavSettings, trained_with
 from drillyard.nav.skill import SKILL
+from drillyard.skills import find_skill
 
 RELEASED = Path(__file__).parents[1] / "released/data/0.1.0"
 
@@ -37,7 +38,7 @@ def test_an_exported_waffle_is_still_a_waffle(waffle_run, tmp_path, name):
 
 def test_an_exported_reaching_policy_gives_the_same_speeds(tmp_path):
     run, file = tmp_path / "run", tmp_path / "reach.keras"
-    job = jobs.Job.new(jobs.find_skill("reach"), {"steps": 100, "validation_episodes": 4}, run)
+    job = jobs.Job.new(find_skill("reach"), {"steps": 100, "validation_episodes": 4}, run)
     policy = job.train().best
     observations = np.random.default_rng(0).normal(size=(9, policy.input_size))
     jobs.export(run, file)

@@ -41,14 +41,14 @@ class Piloting(Skill[PilotTraining]):
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
         return presets.DQN if (chosen("algo") or self.algorithm).lower() == "dqn" else presets.ACTOR_CRITIC
 
+    def spaces_with(self, settings: PilotTraining) -> Spaces:
+        return self.other_spaces[0] if settings.discrete else self.spaces
+
     def refuse_conflicts(self, given: Mapping[str, Any]) -> None:
         require_one_world(given)
 
     def configure(self, given: Mapping[str, Any]) -> TrainingSettings[PilotTraining]:
         config = super().configure(given)
-        spaces = self.other_spaces[0] if config.task.discrete else self.spaces
-        if spaces not in self.schema.algorithm(config.loop.algo).takes:
-            raise InputError(f"discrete: {config.loop.algo} does not take {spaces}")
         if config.task.sim != "embedded":
             raise InputError(
                 "sim: a pilot trains in the embedded simulator; `eval --sim gazebo` checks it there"

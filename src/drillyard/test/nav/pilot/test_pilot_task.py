@@ -156,7 +156,7 @@ def test_a_run_keeps_its_robot_and_its_map(tmp_path, map_of, two_rooms, monkeypa
         ({"robot": "nowhere.yaml"}, "nowhere.yaml"),
         ({"robot": "jakal"}, "did you mean 'jackal'"),
         ({"sim": "gazebo"}, "sim: a pilot trains in the embedded simulator"),
-        ({"algo": "sac", "discrete": True}, "discrete: sac does not take"),
+        ({"algo": "sac", "discrete": True}, "algo: sac takes .* the choices are dqn"),
         ({"world": "swap"}, "world: swap is for an evaluation"),
         ({"reward": "wary"}, "unknown reward 'wary'"),
     ],
