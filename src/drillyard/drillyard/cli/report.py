@@ -7,6 +7,15 @@ import click
 from drillyard.cli.options import PATH
 from drillyard.core.errors import InputError
 
+format_option = click.option(
+    "--format",
+    "plot_format",
+    type=click.Choice(["png", "svg", "pdf"], case_sensitive=False),
+    default="png",
+    show_default=True,
+    help="The plot's file format.",
+)
+
 
 @click.command()
 @click.argument("runs", nargs=-1, required=True, type=PATH, metavar="RUN...")

@@ -2,16 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
 from drillyard.core.errors import InputError
 from drillyard.core.yaml_files import read_yaml
-from drillyard.settings import REQUIRED, build, normal_key, setting, settings, unknown
+from drillyard.settings import REQUIRED, Description, build, normal_key, setting, settings, unknown
 from drillyard.settings.files import refuse_code
 from drillyard.skills import Skill, find_skill
 
@@ -54,10 +54,13 @@ class Span:
 
 @settings
 class SweepFile:
-    version: int = setting(1, "The version of this format.", ge=1, le=1)
-    skill: str = setting(REQUIRED, "nav, reach or valve.")
+    version: int = setting(2, "The version of this format; 2 added `variants`.", ge=1, le=2)
+    skill: str = setting("", "What to train, for each variant that names no skill of its own.")
     seeds: tuple[int, ...] = setting((0, 1, 2), "Each variant is trained with each of these.", min_length=1)
     settings: Annotated[dict[str, Any], Keys] = setting({}, "What every trial shares.")
+    variants: list[Annotated[dict[str, Any], Keys]] = setting(
+        [], "Sets of settings to compare, each with an optional name and skill."
+    )
     grid: Annotated[dict[str, Values], Keys] = setting({}, "Lists of values; every combination is tried.")
     random: Annotated[dict[str, Any], Keys] = setting(
         {}, "Lists, or spans with low, high and log, to draw from."
@@ -67,23 +70,54 @@ class SweepFile:
 
     def __post_init__(self) -> None:
         names = [*self.settings, *self.grid, *self.random]
-        if "seed" in names:
+        listed = {name for entry in self.variants for name in entry}
+        if not self.skill and not all("skill" in entry for entry in self.entries):
+            raise ValueError("skill: a value is missing; give one for the file, or one in each variant")
+        if "seed" in names or "seed" in listed:
             raise ValueError("give the seeds as a list under `seeds`")
         twice = [name for name in names if names.count(name) > 1]
         if twice:
             raise ValueError(f"{twice[0]!r} stands in more than one of settings, grid and random")
+        searched_too = listed & {*self.grid, *self.random}
+        if searched_too:
+            raise ValueError(f"{min(searched_too)!r} stands in a variant, and also in grid or random")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds: a seed is given twice")
-        if len(self.seeds) * self.draws * math.prod(map(len, self.grid.values())) > MAX_TRIALS:
+        grid_points = math.prod(map(len, self.grid.values()))
+        if len(self.entries) * grid_points * self.draws * len(self.seeds) > MAX_TRIALS:
             raise ValueError(f"that makes more than the limit of {MAX_TRIALS:,} trials")
+
+    @property
+    def entries(self) -> list[dict[str, Any]]:
+        return self.variants or [{}]
 
     @property
     def draws(self) -> int:
         return self.samples if self.random else 1
 
 
+class Variant(NamedTuple):
+    """An entry of the file's `variants`, at one point of its grid and its draws."""
+
+    skill: Skill
+    entry: int  # its place in that list; a file without the list has one empty entry
+    name: str
+    listed: dict[str, Any]  # the entry's settings
+    searched: dict[str, Any]  # those from `grid` and `random`
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Only those that vary."""
+        return self.listed | self.searched
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What tells it from the others. A name stands for its entry's settings."""
+        return {"name": self.name} | self.searched if self.name else self.settings
+
+
 class Sweep:
-    """`variants` holds only the settings that vary. `given` settings win over the file's shared ones."""
+    """`given` settings win over the file's shared ones."""
 
     def __init__(self, path: Path, given: Mapping[str, Any]) -> None:
         content = build(SweepFile, read_yaml(path), source=path)
@@ -91,27 +125,32 @@ class Sweep:
         self.seeds = content.seeds
         self.given = dict(given)
         try:
-            self.skill: Skill = find_skill(content.skill.lower())
-            self.variants = _variants(content, self.skill)
+            entries = [_entry(content, index) for index in range(len(content.entries))]
+            known = _known_settings(entries, [*content.settings, *content.grid, *content.random, *given])
+            points = _searched_points(content, known)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
+        self.variants = [entry._replace(searched=point) for entry in entries for point in points]
         self._shared = {key: value for key, value in content.settings.items() if key not in given}
-        for values in (self._shared, *self.variants):
-            refuse_code(values, path)
-        clash = {"seed", *self.variants[0]} & set(given)
-        if clash:
-            raise InputError(f"{min(clash)} varies in {path}, so it cannot be set")
+        refuse_code(self._shared, path)
+        for variant in self.variants:
+            refuse_code(variant.settings, path)
+            clash = {"seed", *variant.settings} & set(given)
+            if clash:
+                raise InputError(f"{min(clash)} varies in {path}, so it cannot be set")
 
-    def settings(self, variant: Mapping[str, Any], seed: int) -> dict[str, Any]:
-        """One trial's. A file that lies beside the sweep's own is found there."""
-        values = {**self._shared, **variant}
+    def settings(self, variant: Variant, seed: int) -> dict[str, Any]:
+        """One trial's, without those of other skills. A file that lies beside the sweep's own is found there."""
+        values = self._shared | variant.settings
         folder = self.path.parent.resolve()
         for name in FILE_SETTINGS:
             if isinstance(values.get(name), str) and values[name] and (folder / values[name]).exists():
                 values[name] = str(folder / values[name])
         if isinstance(values.get("robot"), str):
             values["robot"] = _robot_beside(values["robot"], folder)
-        return values | self.given | {"seed": seed}
+        values |= self.given | {"seed": seed}
+        known = variant.skill.schema.describe()
+        return {name: value for name, value in values.items() if name in known}
 
 
 def _robot_beside(robot: str, folder: Path) -> str:
@@ -120,12 +159,29 @@ def _robot_beside(robot: str, folder: Path) -> str:
     return anchored(robot, folder) if (folder / split_arguments(robot)[0]).is_file() else robot
 
 
-def _variants(content: SweepFile, skill: Skill) -> list[dict[str, Any]]:
-    known = skill.schema.describe()
-    rng = np.random.default_rng(content.search_seed)
-    for name in (*content.settings, *content.grid, *content.random):
+def _entry(content: SweepFile, index: int) -> Variant:
+    listed = dict(content.entries[index])
+    name = listed.pop("name", None) or ""
+    skill = find_skill(str(listed.pop("skill", content.skill)).lower())
+    entry = Variant(skill, index, str(name), listed, searched={})
+    _known_settings([entry], listed)
+    return entry
+
+
+def _known_settings(entries: Sequence[Variant], names: Iterable[str]) -> dict[str, Description]:
+    """The settings of these entries' skills, among which each of `names` must be."""
+    known: dict[str, Description] = {}
+    for skill in dict.fromkeys(entry.skill for entry in entries):
+        known |= skill.schema.describe()
+    for name in names:
         if name not in known:
             raise unknown("setting", name, known)
+    return known
+
+
+def _searched_points(content: SweepFile, known: Mapping[str, Description]) -> list[dict[str, Any]]:
+    """Each point of the grid with each random draw."""
+    rng = np.random.default_rng(content.search_seed)
 
     def draw(name: str, source: Any) -> Any:
         if isinstance(source, list) and source:

@@ -1,134 +1,93 @@
-"""A sweep's table and plot, from the run folders of its finished trials."""
+"""What a sweep's finished trials scored, by task and by variant."""
 
-import csv
-import io
 import json
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
-from scipy.special import stdtrit
 
-from drillyard.core.files import write_text
-from drillyard.core.pictures import FIGURE_STYLE, save_figure
-from drillyard.core.rates import text_table
+from drillyard.core.means import mean_interval
 from drillyard.core.score import Score
-from drillyard.reports.report import show_as_score
 from drillyard.runs.folder import Run
-from drillyard.runs.metrics import read_metrics
+from drillyard.sweep.file import Variant
 from drillyard.sweep.trials import Trial
 
 COSTS = {"training_steps": ",.0f", "training_seconds": ".1f"}  # with their formats
-MAX_CURVES = 10
-MAX_LABEL = 70  # characters
-Row = dict[str, Any]
 
 
-def mean_interval(values: Sequence[float], low: float = 0, high: float = math.inf) -> list[float] | None:
-    """Student's 95% interval of the mean, within `low` and `high`.
+class Estimate(NamedTuple):
+    """A mean over seeds. One seed gives no interval."""
 
-    >>> np.round(mean_interval([4, 5, 6]), 2)
-    array([2.52, 7.48])
-    """
-    if len(values) < 2:
-        return None
-    half = stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(len(values))
-    return np.clip(np.mean(values) + np.array([-half, half]), low, high).tolist()
+    mean: float
+    interval: list[float] | None
 
 
-def summarise(variants: Sequence[Mapping[str, Any]], trials: Sequence[Trial], score: Score) -> list[Row]:
-    """A row for each variant that has a finished trial, the best first."""
-    folders: dict[int, list[Path]] = {}
+class Result(NamedTuple):
+    """One variant's."""
+
+    number: int  # from 1, as in its folders' names
+    variant: Variant
+    runs: list[Path]
+    estimates: dict[str, Estimate]  # of the score and of each cost
+
+
+class TaskResults(NamedTuple):
+    """The variants whose scores can be compared, the best first."""
+
+    task: str  # the skill's name, or the Gymnasium environment's
+    score: Score
+    results: list[Result]
+
+
+def summarise(variants: Sequence[Variant], trials: Sequence[Trial]) -> list[TaskResults]:
+    """Each variant that has a finished trial, under its task."""
+    finished: dict[int, list[Run]] = {}
     for trial in trials:
         if trial.is_finished:
-            folders.setdefault(trial.variant, []).append(trial.folder)
+            finished.setdefault(trial.variant, []).append(Run(trial.folder))
+    by_task: dict[tuple[str, Score], list[Result]] = {}
+    for index, runs in finished.items():
+        skill = variants[index].skill
+        settings = runs[0].record.settings
+        score = skill.score_with(skill.schema.build(settings).task)
+        result = Result(index + 1, variants[index], [run.path for run in runs], _estimates(runs, score))
+        by_task.setdefault((settings.get("env", skill.name), score), []).append(result)
+    return [TaskResults(task, score, _ranked(results, score)) for (task, score), results in by_task.items()]
+
+
+def json_rows(tasks: Sequence[TaskResults]) -> list[dict[str, Any]]:
+    """An object for each variant, as `sweep --json` prints it."""
     rows = []
-    for index, runs in folders.items():
-        evaluations = [Run(folder).read_evaluation() for folder in runs]
-        row: Row = {"variant": index + 1, "settings": dict(variants[index]), "runs": list(map(str, runs))}
-        for name in (score.key, *COSTS):
-            values = [evaluation[name] for evaluation in evaluations]
-            limits = (score.lowest, score.highest) if name == score.key else ()
-            row[name] = float(np.mean(values))
-            row[f"{name}_interval"] = mean_interval(values, *limits)
-        rows.append(row)
-    return sorted(rows, key=lambda row: (-row[score.key], row["training_steps"]))
+    for task, _, results in tasks:
+        for number, variant, runs, estimates in results:
+            row: dict[str, Any] = {"variant": number, "task": task, "name": variant.name}
+            row |= {"settings": variant.settings, "runs": list(map(str, runs))}
+            for measure, (mean, interval) in estimates.items():
+                row |= {measure: mean, f"{measure}_interval": interval}
+            rows.append(row)
+    return rows
 
 
-def describe_rows(rows: Sequence[Row], score: Score) -> str:
-    formats = {score.key: score.format_spec} | COSTS
-    lines = [["variant", *rows[0]["settings"], "seeds", score.label, "steps", "seconds"]]
-    for row in rows:
-        settings = map(_text, row["settings"].values())
-        figures = [_figure(row, name, format_spec) for name, format_spec in formats.items()]
-        lines.append([str(row["variant"]), *settings, str(len(row["runs"])), *figures])
-    return f"Means over seeds, with 95% intervals\n{text_table(lines)}"
-
-
-def write_results(rows: Sequence[Row], score: Score, out: Path) -> list[Path]:
-    """Write the table and the plot, and return their paths."""
-    measures = (score.key, *COSTS)
-    table = io.StringIO()
-    writer = csv.writer(table)
-    columns = [f"{name}{part}" for name in measures for part in ("", "_low", "_high")]
-    writer.writerow(["variant", *rows[0]["settings"], "seeds", *columns])
-    for row in rows:
-        figures = []
-        for name in measures:
-            figures += [row[name], *(row[f"{name}_interval"] or ("", ""))]
-        writer.writerow([row["variant"], *map(_cell, row["settings"].values()), len(row["runs"]), *figures])
-    write_text(out / "results.csv", table.getvalue())
-    with matplotlib.rc_context(FIGURE_STYLE):  # type: ignore[arg-type]
-        save_figure(_curves(rows, score), out / "curves.png")
-    return [out / "results.csv", out / "curves.png"]
-
-
-def _figure(row: Row, name: str, format_spec: str) -> str:
-    mean = format(row[name], format_spec)
-    if not row[f"{name}_interval"]:
-        return mean
-    low, high = row[f"{name}_interval"]
-    return f"{mean} ({low:{format_spec}}-{high:{format_spec}})"
-
-
-def _text(value: Any) -> str:
+def value_text(value: Any) -> str:
+    """A setting's value, as a user would type it."""
     return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
-def _cell(value: Any) -> str:
-    """A spreadsheet would take text that begins like a formula for one."""
-    looks_like_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if looks_like_formula else _text(value)
+def _estimates(runs: Sequence[Run], score: Score) -> dict[str, Estimate]:
+    evaluations = [run.read_evaluation() for run in runs]
+    limits = {score.key: (score.lowest, score.highest)} | dict.fromkeys(COSTS, (0, np.inf))
+    estimates = {}
+    for measure, (low, high) in limits.items():
+        values = [evaluation[measure] for evaluation in evaluations]
+        interval = mean_interval(values, low, high).tolist() if len(values) > 1 else None
+        estimates[measure] = Estimate(float(np.mean(values)), interval)
+    return estimates
 
 
-def _curves(rows: Sequence[Row], score: Score) -> Figure:
-    figure = Figure((10, 5), layout="constrained")
-    axes = figure.subplots()
-    lines = []
-    labels = []
-    for row in rows[:MAX_CURVES]:
-        curves = [read_metrics(Path(run), score) for run in row["runs"]]
-        steps = np.unique(np.concatenate([curve["steps"] for curve in curves]))
-        # A run that reached its target early keeps its last score.
-        scores = np.array([np.interp(steps, curve["steps"], curve[score.key]) for curve in curves])
-        (line,) = axes.plot(steps, scores.mean(axis=0), ".-", markersize=3)
-        axes.fill_between(
-            steps, scores.min(axis=0), scores.max(axis=0), color=line.get_color(), alpha=0.15, linewidth=0
-        )
-        label = ", ".join(f"{key}={_text(value)}" for key, value in row["settings"].items())
-        lines.append(line)
-        labels.append(label[:MAX_LABEL] or "all")
-    title = f"Validation {score.label}: mean and range over seeds"
-    if len(rows) > MAX_CURVES:
-        title += f"; the best {MAX_CURVES} of {len(rows)} variants"
-    axes.set(xlabel="steps", xlim=(0, None), title=title)
-    axes.xaxis.set_major_formatter(EngFormatter())
-    show_as_score(axes, score)
-    axes.grid(alpha=0.3)
-    figure.legend(lines, labels, loc="outside right upper", frameon=False)
-    return figure
+def _ranked(results: Sequence[Result], score: Score) -> list[Result]:
+    """The highest score first, and among equal scores the fewest steps."""
+    return sorted(
+        results,
+        key=lambda result: (-result.estimates[score.key].mean, result.estimates["training_steps"].mean),
+    )

@@ -17,7 +17,7 @@ from drillyard.learn.tally import EndedEpisodes
 from drillyard.runs.folder import EVALUATION_FILE, RUN_FILE, Run
 from drillyard.settings.ignored import IgnoredSetting
 from drillyard.skills import Skill, find_skill
-from drillyard.sweep.file import Sweep
+from drillyard.sweep.file import Sweep, Variant
 
 SENDING_PERIOD = 30.0
 Files = dict[str, bytes]
@@ -36,27 +36,36 @@ class Trial(NamedTuple):
 def prepare_trials(sweep: Sweep, out: Path) -> list[Trial]:
     """Check every trial's settings, and then make the run folders that `out` lacks."""
     jobs = {}
-    dropped = []
+    # Each setting must have an effect on some trial, and an entry's own on one of that entry's.
+    unused: dict[tuple[str, int | None], str] = {}
+    used = set()
     for index, variant in enumerate(sweep.variants):
+        source = f"{sweep.path}: {variant.name}" if variant.name else sweep.path
         for seed in sweep.seeds:
             trial = Trial(index, seed, out / f"variant{index + 1}-seed{seed}")
             is_begun = (trial.folder / RUN_FILE).exists()
             try:
-                values, ignored = _without_ignored(sweep.skill, sweep.settings(variant, seed))
-                sweep.skill.refuse_conflicts(values)
-                jobs[trial] = Job.new(sweep.skill, values, None if is_begun else trial.folder)
+                values, ignored = _without_ignored(variant.skill, sweep.settings(variant, seed))
+                variant.skill.refuse_conflicts(values)
+                jobs[trial] = Job.new(variant.skill, values, None if is_begun else trial.folder)
             except InputError as error:
-                raise InputError(f"{sweep.path}: {error}") from None
-            dropped.append(ignored)
+                raise InputError(f"{source}: {error}") from None
             if is_begun:
                 _require_same(Run(trial.folder), jobs[trial], values)
-    for name, reason in dropped[0].items():
-        if all(name in ignored for ignored in dropped):
-            raise InputError(f"{sweep.path}: {reason}")
+        used |= {_origin(name, variant) for name in values}
+        unused |= {_origin(name, variant): f"{source}: {reason}" for name, reason in ignored.items()}
+    for origin, reason in unused.items():
+        if origin not in used:
+            raise InputError(reason)
     for job in jobs.values():
         if job.out:
             job.create_run()
     return list(jobs)
+
+
+def _origin(name: str, variant: Variant) -> tuple[str, int | None]:
+    """A setting's name, and the entry of `variants` that gives it, if one does."""
+    return name, variant.entry if name in variant.listed else None
 
 
 def _without_ignored(
@@ -107,7 +116,7 @@ def pack(folder: Path, names: Mapping[str, Any] | None = None) -> Files:
 def train_trial(files: Files, home: str, code: Mapping[str, Any], send: Callable[[Files], None]) -> None:
     """Train the run in `files`, whose folder is `home`, and `send` it back now and then and at the end.
 
-    `code` holds a reward function's name, which a run's own files may not give.
+    `code` holds the settings that name the user's code, which a run's own files may not give.
     """
 
     def send_changes(now: Files) -> None:  # an arm's meshes can outweigh all the rest
@@ -116,7 +125,9 @@ def train_trial(files: Files, home: str, code: Mapping[str, Any], send: Callable
     with tempfile.TemporaryDirectory(prefix="drillyard-trial-") as name:
         folder = Path(name)
         write_files(folder, files)
-        job = Job.resumed(find_skill(Run(folder).record.skill), code, folder)
+        record = Run(folder).record
+        own_code = {key: value for key, value in code.items() if key in record.settings}
+        job = Job.resumed(find_skill(record.skill), own_code, folder)
         training = job.train(observers=[_Sender(send_changes)])
         training.run.write_evaluation(conclude(training) | {"run": home})
         send_changes(pack(folder))
