@@ -62,6 +62,11 @@ class DqnAgent(Node):
             self._given = MANUAL_DEFAULTS | (FAST_DEFAULTS if is_fast else {}) | self._given
         SKILL.refuse_conflicts(self._given)
         self._wanted = SKILL.configure(self._stored | self._given)
+        if self._wanted.loop.curriculum:
+            raise InputError(
+                "curriculum: the world is dqn_environment's, so the agent cannot change it; "
+                "use `drillyard train nav`, or go on in each world from the last one's model_file"
+            )
         for part in self._wanted.parts:
             self.declare(part, ALIASES)
 

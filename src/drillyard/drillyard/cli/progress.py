@@ -44,5 +44,7 @@ class ProgressBar(Observer):
         progress = training.progress
         score = training.validation.score
         best = f", best {score.label} {score.text(progress.best_score)}" if progress.history else ""
+        worlds = len(training.config.curriculum) + 1
+        world = f", world {progress.world + 1} of {worlds}" if worlds > 1 else ""
         self._bar.n = training.share_done
-        self._bar.set_postfix_str(f"{progress.episodes:,} episodes{best}", refresh=redraw)
+        self._bar.set_postfix_str(f"{progress.episodes:,} episodes{world}{best}", refresh=redraw)

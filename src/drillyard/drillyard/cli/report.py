@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from drillyard.cli.options import PATH
+from drillyard.cli.options import PATH, given_settings
 from drillyard.core.errors import InputError
 
 format_option = click.option(
@@ -22,14 +22,20 @@ format_option = click.option(
 @click.option(
     "--out", type=PATH, metavar="DIR", help="Where to write.  [default: the run, beside several, or here]"
 )
-def report(runs: tuple[Path, ...], out: Path | None) -> None:
+@format_option
+@click.option(
+    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="A setting to try the policies with."
+)
+def report(runs: tuple[Path, ...], out: Path | None, plot_format: str, assignments: tuple) -> None:
     """Draw learning curves, what each policy does, and an animation.
 
-    A RUN may also be a model file or a shipped pilot's name, which have no curves.
+    Runs that differ only by seed become one curve with a band. A RUN may also be a model file or a shipped
+    pilot's name, which have no curves.
     """
     from drillyard.reports.report import write_report
 
-    for path in write_report(runs, out):
+    given = given_settings({"config": None, "assignments": assignments})
+    for path in write_report(runs, out, given, plot_format):
         click.echo(path)
 
 

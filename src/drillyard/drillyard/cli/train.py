@@ -11,6 +11,7 @@ import click
 from drillyard.cli.options import PATH, given_settings, json_option, setting_options
 from drillyard.core.errors import INTERRUPTED
 from drillyard.core.signals import stop_on_signals
+from drillyard.settings.files import named_code
 
 if TYPE_CHECKING:
     from drillyard.skills import Skill
@@ -58,14 +59,15 @@ def _command_for(skill: "Skill") -> click.Command:
         lines = [f"Trained for {scores['training_seconds']:.1f} s into {folder}", skill.describe(scores)]
         target = job.config.loop.target
         best = training.progress.best_score
-        if target is not None and best < target:
+        if target is not None and training.is_in_last_world and best < target:
             lines.append(
                 f"The target was not reached: validation's best was {training.validation.score.text(best)}."
             )
         if with_report:
             from drillyard.reports.report import write_report
 
-            scores["report"] = [str(path) for path in write_report([folder])]
+            own_code = named_code(training.run.settings)  # the training has just run it
+            scores["report"] = [str(path) for path in write_report([folder], given=own_code)]
             lines.append(f"Report: {', '.join(scores['report'])}")
         click.echo(json.dumps(scores) if as_json else "\n".join(lines))
 

@@ -12,10 +12,13 @@ from typing import Any
 from drillyard.core.archive import array_bytes
 from drillyard.core.errors import InputError
 from drillyard.core.memory import naming_sizes
+from drillyard.core.notices import notify
 from drillyard.core.score import Scores
 from drillyard.envs.vector_env import InterfaceVectorEnv, TaskVectorEnv
+from drillyard.jobs.curriculum import curriculum_inputs, earlier_worlds, require_usable, with_last_world
 from drillyard.jobs.scoring import evaluate
 from drillyard.learn.composed import TrainingSettings
+from drillyard.learn.curriculum import CurriculumTraining
 from drillyard.learn.learner import Learner, Problem
 from drillyard.learn.loop import Observer, Training
 from drillyard.learn.validation import Validation
@@ -47,7 +50,8 @@ class Job:
 
     @classmethod
     def new(cls, skill: Skill, given: Mapping[str, Any], out: Path | None = None) -> "Job":
-        config = skill.configure(given)
+        config = skill.configure(with_last_world(skill, given))
+        require_usable(skill, config)
         if out:
             require_unused(out)
         return cls(skill, config, out)
@@ -55,6 +59,7 @@ class Job:
     @classmethod
     def resumed(cls, skill: Skill, given: Mapping[str, Any], out: Path | None = None) -> "Job":
         """The run in `out`, or else the latest one that these settings name."""
+        given = with_last_world(skill, given)
         run = Run(out or latest_folder(RUNS, skill.run_name(skill.configure(given).task)))
         if run.record.skill != skill.name:
             raise InputError(f"{run.path} is a {run.record.skill} run, not a {skill.name} one")
@@ -96,13 +101,13 @@ class Job:
                 run = self.run or self.create_run()
                 with run.locked():
                     run.change_settings(_changeable(config.flat()))
-                    training = Training(config.loop, envs, learner, validation, run)
+                    training = self._training(envs, learner, validation, run)
                     training.train(stop, observers)
         return training
 
     def inputs(self) -> dict[str, dict[str, bytes]]:
         """For each setting that names a file, the files that the run keeps."""
-        inputs = self.skill.inputs(self.config.task)
+        inputs = self.skill.inputs(self.config.task) | curriculum_inputs(self.skill, self.config)
         if self._start:
             inputs["start_from"] = {"start_policy.npz": array_bytes(policy_arrays(self._start))}
         return inputs
@@ -111,6 +116,16 @@ class Job:
         inputs = self.inputs()
         path = self.out or claim_folder(RUNS, self.skill.run_name(self.config.task))
         return Run.create(path, self.skill.name, self.config.flat(), inputs)
+
+    def _training(
+        self, envs: InterfaceVectorEnv, learner: Learner, validation: Validation, run: Run
+    ) -> Training:
+        loop = self.config.loop
+        if not loop.curriculum:
+            return Training(loop, envs, learner, validation, run)
+        return CurriculumTraining(
+            loop, envs, learner, validation, run, earlier_worlds(self.skill, self.config)
+        )
 
     def _learner(self, envs: InterfaceVectorEnv) -> Learner:
         config = self.config
@@ -146,6 +161,10 @@ def conclude(training: Training) -> Scores:
         "training_episodes": progress.episodes,
         "training_seconds": progress.seconds,
     }
+    if training.config.curriculum:
+        scores["reached_last_world"] = training.is_in_last_world
+    if not training.is_in_last_world:
+        notify(_unfinished_curriculum(training))
     run.write_evaluation(scores)
     return scores
 
@@ -154,6 +173,17 @@ def train(skill: str, out: str | os.PathLike | None = None, resume: bool = False
     """What `drillyard train SKILL --json` does, with settings as keywords."""
     job = Job.chosen(find_skill(skill), settings, Path(out) if out else None, resume)
     return conclude(job.train())
+
+
+def _unfinished_curriculum(training: Training) -> str:
+    progress = training.progress
+    world = training.run.record.settings["curriculum"][progress.world]
+    text = training.validation.score.text
+    return (
+        f"The curriculum ended in {world}, where validation's best was {text(progress.best_score)} "
+        f"and moving on takes {text(training.config.curriculum_success)}. "
+        "The policy is the best one there, and its final score is from the last world."
+    )
 
 
 def _changeable(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -41,7 +41,8 @@ class Progress:
     steps: int = 0
     episodes: int = 0
     seconds: float = 0.0
-    best_score: float = -math.inf
+    world: int = 0  # the worlds of a curriculum that it has passed
+    best_score: float = -math.inf  # in the present world
     recent: Totals = dataclasses.field(default_factory=Totals)  # the episodes since the last validation
     history: list[Row] = dataclasses.field(default_factory=list)  # a row for each validation
 
@@ -80,9 +81,21 @@ class Training:
         return min(max(of_steps, of_episodes), 1)
 
     @property
+    def is_in_last_world(self) -> bool:
+        return self.progress.world == len(self.config.curriculum)
+
+    @property
+    def target(self) -> float | None:
+        """The score that it waits for at present."""
+        return self.config.target
+
+    @property
     def finished(self) -> bool:
-        target = self.config.target
-        return self.share_done >= 1 or (target is not None and self.progress.best_score >= target)
+        return self.share_done >= 1 or self._has_met_target
+
+    @property
+    def _has_met_target(self) -> bool:
+        return self.target is not None and self.progress.best_score >= self.target
 
     def train(self, stop: threading.Event | None = None, observers: Sequence[Observer] = ()) -> bool:
         """Train until finished or until `stop` is set, and save. Returns whether it finished."""
@@ -144,7 +157,7 @@ class Training:
         period = self.config.validation_period
         if self.validation.quick:
             return QUICK_VALIDATIONS * period
-        if self.config.target is not None:
+        if self.target is not None:
             return math.ceil(period / 2)
         return period
 
@@ -162,10 +175,10 @@ class Training:
         """Score the greedy policy, keep it if it is the best so far, and log a row."""
         progress = self.progress
         policy = self.learner.policy()
-        means = progress.recent.means()
         if self.validation.full:
             score = self.validation.full(policy)
         elif progress.recent.episodes >= self.config.validation_episodes or self.share_done >= 1:
+            means = progress.recent.means()
             score = float(np.nan_to_num(self.validation.score.of(means.successes, means.returns)))
         else:
             return
@@ -173,7 +186,17 @@ class Training:
             progress.best_score = score
             self.best = policy
             self._write_best()
-        row = {
+        row = self._row(score)
+        progress.recent = Totals()
+        progress.history.append(row)
+        self._metrics.add(row)
+        for observer in observers:
+            observer.validated(self, row)
+
+    def _row(self, score: float) -> Row:
+        progress = self.progress
+        means = progress.recent.means()
+        return {
             "steps": progress.steps,
             "episodes": progress.episodes,
             "seconds": self._seconds(),
@@ -184,11 +207,6 @@ class Training:
             "value": means.mean_values,
             **self.learner.metrics(),
         }
-        progress.recent = Totals()
-        progress.history.append(row)
-        self._metrics.add(row)
-        for observer in observers:
-            observer.validated(self, row)
 
     def _seconds(self) -> float:
         self.progress.seconds = time.monotonic() - self._started
@@ -198,10 +216,12 @@ class Training:
         """Go on from the checkpoint if there is one, with its episodes if `envs` can take them up."""
         checkpoint = self.run.read_checkpoint()
         if not checkpoint:
+            self._enter_world()
             self._reset()
             return
         progress, arrays = checkpoint
         self.progress = Progress(**progress)
+        self._enter_world()
         self.best = policy_from_arrays(section(arrays, "best"))
         self.learner.restore(section(arrays, "learner"))
         episodes = section(arrays, "envs")
@@ -211,6 +231,9 @@ class Training:
         else:
             self.learner.forget_episodes()
             self._reset()
+
+    def _enter_world(self) -> None:
+        """A curriculum sets `envs` and `validation` here, to those of `progress.world`."""
 
     def _reset(self) -> None:
         self._observations, _ = self.envs.reset(seed=self.config.seed + self.progress.steps)

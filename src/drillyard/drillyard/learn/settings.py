@@ -1,10 +1,19 @@
 """The settings of the training loop. A task and an algorithm each declare their own."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from drillyard.settings import setting, settings
+
+MAX_WORLDS = 100
+
+
+def _stage_by_name(world: Any) -> Any:
+    return f"stage{world}" if isinstance(world, int) else world
+
+
+WorldName = Annotated[str, Field(min_length=1), BeforeValidator(_stage_by_name)]
 
 
 @settings
@@ -22,6 +31,15 @@ class LoopSettings:
         None, "Stop once validation reaches this score: a return, or a success rate above 0 and at most 1."
     )
     start_from: str = setting("", "A run or model whose policy training starts from.")
+    curriculum: tuple[WorldName, ...] = setting(
+        (),
+        "For nav and pilot, worlds to train in first, such as [stage1, room.yaml]. "
+        "With no stage or world given, the last is the run's own.",
+        max_length=MAX_WORLDS,
+    )
+    curriculum_success: float = setting(
+        0.9, "A curriculum moves on once validation reaches this success rate.", gt=0, le=1
+    )
     validation_period: int = setting(
         100_000, "Between validations; a target adds checks.", unit="steps", ge=1
     )

@@ -2,21 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from drillyard.core.means import mean_interval
 from drillyard.core.score import SUCCESS_RATE, Score
+from drillyard.runs.folder import Run
+from drillyard.runs.metrics import WORLD_COLUMN, read_metrics
+from drillyard.skills import find_skill
 
 MAX_POINTS = 1000  # of a mean curve
 MAX_LABEL = 70  # characters
 MARGIN = 0.05  # of the y axis
 BAND_OPACITY = 0.15
-BAND_MEANING = "means over seeds, with 95% intervals"
+MARK_HEIGHT = 0.03  # of a move to another world, as a share of the y axis
 
 Columns = dict[str, np.ndarray]  # of one run's metrics
 
@@ -27,12 +32,28 @@ class Curve(NamedTuple):
     label: str
     color: str
     runs: Sequence[Columns]
+    worlds: Sequence[str] = ()  # a curriculum's and then the run's own, if its task has worlds
+
+    @property
+    def has_curriculum(self) -> bool:
+        return len(self.worlds) > 1
+
+
+def read_curve(runs: Sequence[Run], score: Score, label: str, color: str) -> Curve:
+    """The curve of runs that differ only by seed."""
+    record = runs[0].record
+    config = find_skill(record.skill).schema.build(record.settings)
+    worlds = [*config.loop.curriculum, config.task.world_name] if hasattr(config.task, "world_name") else []
+    columns = [read_metrics(run.path, score) for run in runs]
+    return Curve(label, color, columns, [Path(world).stem for world in worlds])
 
 
 def draw_curves(axes: Axes, curves: Sequence[Curve], x: str, y: str, score: Score) -> list[Line2D]:
     """Plot the column `y` against the column `x`. Returns each curve's line."""
     limits = (score.lowest, score.highest) if y == score.key else (-math.inf, math.inf)
     lines = [_draw_curve(axes, curve, x, y, limits) for curve in curves]
+    for curve in curves:
+        _mark_moves(axes, curve, x, with_names=len(curves) == 1 and len(curve.runs) == 1)
     axes.set(xlabel=x, xlim=(0, None))
     axes.grid(alpha=0.3)
     if x == "steps":
@@ -43,6 +64,17 @@ def draw_curves(axes: Axes, curves: Sequence[Curve], x: str, y: str, score: Scor
     else:
         _fit_to_runs(axes, curves, y)
     return lines
+
+
+def add_caption(figure: Figure, curves: Sequence[Curve]) -> None:
+    """Say what the bands and marks of these curves mean, if they have any."""
+    sentences = []
+    if any(len(curve.runs) > 1 for curve in curves):
+        sentences.append("Lines are means over seeds, and bands their 95% intervals.")
+    if any(curve.has_curriculum for curve in curves):
+        sentences.append("Dotted lines are in a curriculum's earlier worlds, and triangles mark its moves.")
+    if sentences:
+        figure.supxlabel(" ".join(sentences), fontsize="medium")
 
 
 def legend_labels(curves: Sequence[Curve]) -> list[str]:
@@ -61,21 +93,58 @@ def aligned(runs: Sequence[Columns], x: str, y: str) -> tuple[np.ndarray, np.nda
             measured.append((run[x][is_known], run[y][is_known]))
     if not measured:
         return np.empty(0), np.empty((1, 0))
+    if len(measured) == 1:
+        xs, ys = measured[0]
+        return xs, ys[np.newaxis]
     common = np.unique(np.concatenate([xs for xs, _ in measured]))
     common = common[common >= max(xs[0] for xs, _ in measured)]
-    if len(measured) > 1 and len(common) > MAX_POINTS:
+    if len(common) > MAX_POINTS:
         common = np.linspace(common[0], common[-1], MAX_POINTS)
     return common, np.array([np.interp(common, xs, ys) for xs, ys in measured])
 
 
 def _draw_curve(axes: Axes, curve: Curve, x: str, y: str, limits: tuple[float, float]) -> Line2D:
     common, values = aligned(curve.runs, x, y)
-    (line,) = axes.plot(common, values.mean(axis=0), ".-", color=curve.color, markersize=3)
+    mean = values.mean(axis=0)
+    arrival = _arrival(curve, x)
+    if curve.has_curriculum:
+        is_dotted = common <= arrival
+        axes.plot(common[is_dotted], mean[is_dotted], ".:", color=curve.color, markersize=2)
+    is_solid = common >= arrival
+    (line,) = axes.plot(common[is_solid], mean[is_solid], ".-", color=curve.color, markersize=3)
     if len(values) > 1:
-        line.set(markevery=[-1], markersize=7)  # the other points are not validations of every seed
+        line.set(
+            markevery=slice(-1, None), markersize=7
+        )  # the other points are not validations of every seed
         low, high = mean_interval(values, *limits)
         axes.fill_between(common, low, high, color=curve.color, alpha=BAND_OPACITY, linewidth=0)
     return line
+
+
+def _arrival(curve: Curve, x: str) -> float:
+    """From where on every run is in its last world."""
+    arrivals = [-math.inf]
+    for run in curve.runs:
+        if WORLD_COLUMN in run:
+            arrivals.append(run[x][run[WORLD_COLUMN] == len(curve.worlds)].min(initial=math.inf))
+    return max(arrivals)
+
+
+def _mark_moves(axes: Axes, curve: Curve, x: str, with_names: bool) -> None:
+    """A triangle where a run enters a later world of its curriculum."""
+    style: dict[str, Any] = {"color": curve.color, "transform": axes.get_xaxis_transform()}
+    for run in curve.runs:
+        moves = np.flatnonzero(np.diff(run.get(WORLD_COLUMN, [])) > 0) + 1
+        # Of worlds that were passed without a step between them, only the last is marked.
+        entered = {
+            run["steps"][row]: (row, world) for row, world in zip(moves, curve.worlds[1:], strict=False)
+        }
+        for row, world in entered.values():
+            axes.plot(run[x][row], MARK_HEIGHT, "^", markersize=5, **style)
+            if with_names:
+                axes.text(
+                    run[x][row], 2 * MARK_HEIGHT, f" {world}", rotation=90, ha="center", va="bottom", **style
+                )
 
 
 def _fit_to_runs(axes: Axes, curves: Sequence[Curve], y: str) -> None:

@@ -83,7 +83,8 @@ class Run:
     @property
     def settings(self) -> dict[str, Any]:
         """The run's settings, pointing at its own copies of the files that they name."""
-        return self.record.settings | {key: str(self.path / name) for key, name in self.record.inputs.items()}
+        copies = {key: str(self.path / name) for key, name in self.record.inputs.items()}
+        return with_copies(self.record.settings, copies)
 
     def change_settings(self, changes: Mapping[str, Any]) -> None:
         self.record = dataclasses.replace(self.record, settings=self.record.settings | dict(changes))
@@ -132,6 +133,26 @@ class Run:
             return json.loads((self.path / EVALUATION_FILE).read_bytes())
         except ValueError as error:
             raise InputError(f"{self.path / EVALUATION_FILE} is damaged: {error}") from None
+
+
+def item_key(name: str, index: int) -> str:
+    """What a run's `inputs` call one item of a setting that is a list."""
+    return f"{name}[{index}]"
+
+
+def with_copies(values: Mapping[str, Any], copies: Mapping[str, str]) -> dict[str, Any]:
+    """The settings, with these copies in place of the files that they name.
+
+    >>> with_copies({"world": "a", "curriculum": ["b", "c"]}, {"world": "A", "curriculum[1]": "C"})
+    {'world': 'A', 'curriculum': ['b', 'C']}
+    """
+    replaced: dict[str, Any] = {}
+    for name, value in values.items():
+        if isinstance(value, list):
+            replaced[name] = [copies.get(item_key(name, index), item) for index, item in enumerate(value)]
+        else:
+            replaced[name] = copies.get(name, value)
+    return replaced
 
 
 def digest(contents: Iterable[bytes]) -> str:

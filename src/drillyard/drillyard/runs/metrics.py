@@ -14,6 +14,7 @@ from drillyard.core.score import SUCCESS_RATE, Score
 
 Row = dict[str, float]
 METRICS_FILE = "metrics.csv"
+WORLD_COLUMN = "world"  # in a run with a curriculum, the place of the row's world in it, from 1
 MAX_MEGABYTES = 256
 
 

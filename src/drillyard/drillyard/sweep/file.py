@@ -144,13 +144,19 @@ class Sweep:
         values = self._shared | variant.settings
         folder = self.path.parent.resolve()
         for name in FILE_SETTINGS:
-            if isinstance(values.get(name), str) and values[name] and (folder / values[name]).exists():
-                values[name] = str(folder / values[name])
+            if name in values:
+                values[name] = _file_beside(values[name], folder)
+        if isinstance(values.get("curriculum"), list):
+            values["curriculum"] = [_file_beside(world, folder) for world in values["curriculum"]]
         if isinstance(values.get("robot"), str):
             values["robot"] = _robot_beside(values["robot"], folder)
         values |= self.given | {"seed": seed}
         known = variant.skill.schema.describe()
         return {name: value for name, value in values.items() if name in known}
+
+
+def _file_beside(name: Any, folder: Path) -> Any:
+    return str(folder / name) if isinstance(name, str) and name and (folder / name).exists() else name
 
 
 def _robot_beside(robot: str, folder: Path) -> str:

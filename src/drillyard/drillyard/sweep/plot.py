@@ -8,10 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from drillyard.core.pictures import FIGURE_STYLE
-from drillyard.reports.curves import BAND_MEANING, Curve, draw_curves, legend_labels
+from drillyard.reports.curves import Curve, add_caption, draw_curves, legend_labels, read_curve
 from drillyard.reports.plots import save_plot
-from drillyard.runs.folder import Run
-from drillyard.runs.metrics import read_metrics
 from drillyard.sweep.results import Result, TaskResults, value_text
 
 MAX_CURVES = 10  # in a panel; Matplotlib has as many colours
@@ -25,44 +23,42 @@ ROW_HEIGHT = 3.6
 def write_plot(tasks: Sequence[TaskResults], path: Path) -> None:
     """Each task's validation score, against steps and against seconds."""
     drawn = tasks[:MAX_TASKS]
-    title = f"Validation scores: {BAND_MEANING}"
-    if len(tasks) > MAX_TASKS:
-        title += f"; the first {MAX_TASKS} of {len(tasks)} tasks"
+    curves = [_curves(task, colors) for task, colors in zip(drawn, _colors(drawn), strict=True)]
     with matplotlib.rc_context(FIGURE_STYLE):  # type: ignore[arg-type]
         figure = Figure((WIDTH, ROW_HEIGHT * len(drawn)), layout="constrained")
-        figure.suptitle(title)
+        if len(tasks) > MAX_TASKS:
+            figure.suptitle(f"The first {MAX_TASKS} of {len(tasks)} tasks")
         rows = figure.subplots(len(drawn), len(X_COLUMNS), sharey="row", squeeze=False)
-        for panels, task, colors in zip(rows, drawn, _colors(drawn), strict=True):
-            _draw_task(panels, task, colors)
+        for panels, task, own in zip(rows, drawn, curves, strict=True):
+            _draw_task(panels, task, own)
+        add_caption(figure, [curve for own in curves for curve in own])
         save_plot(figure, path)
 
 
-def _draw_task(panels: Sequence[Axes], task: TaskResults, colors: Sequence[str]) -> None:
-    curves = [
-        Curve(_label(result), color, [read_metrics(run, task.score) for run in result.runs])
+def _curves(task: TaskResults, colors: Sequence[str]) -> list[Curve]:
+    return [
+        read_curve(result.runs, task.score, _label(result), color)
         for result, color in zip(task.results[:MAX_CURVES], colors, strict=True)
     ]
+
+
+def _draw_task(panels: Sequence[Axes], task: TaskResults, curves: Sequence[Curve]) -> None:
     for axes, x in zip(panels, X_COLUMNS, strict=True):
         lines = draw_curves(axes, curves, x, task.score.key, task.score)
-    panels[0].set_ylabel(task.score.label)
-    panels[0].set_title(_title(task), loc="left", fontweight="bold")
+    panels[0].set_ylabel(f"validation {task.score.label}")
+    panels[0].set_title(_title(task, curves), loc="left", fontweight="bold")
     panels[-1].legend(lines, legend_labels(curves), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
 
-def _title(task: TaskResults) -> str:
-    """The task, with its world if all the variants share one."""
+def _title(task: TaskResults, curves: Sequence[Curve]) -> str:
+    """The task, with its world if all the curves end in the same one."""
     title = task.task
-    worlds = set(map(_world_name, task.results))
-    if len(worlds) == 1 and "" not in worlds:
-        title += f", world {Path(worlds.pop()).stem}"
+    worlds = {curve.worlds[-1] for curve in curves if curve.worlds}
+    if len(worlds) == 1:
+        title += f", world {worlds.pop()}"
     if len(task.results) > MAX_CURVES:
         title += f": the best {MAX_CURVES} of {len(task.results)} variants"
     return title
-
-
-def _world_name(result: Result) -> str:
-    settings = result.variant.skill.schema.build(Run(result.runs[0]).record.settings).task
-    return getattr(settings, "world_name", "")
 
 
 def _label(result: Result) -> str:

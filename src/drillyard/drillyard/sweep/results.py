@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +27,7 @@ class Result(NamedTuple):
 
     number: int  # from 1, as in its folders' names
     variant: Variant
-    runs: list[Path]
+    runs: list[Run]
     estimates: dict[str, Estimate]  # of the score and of each cost
 
 
@@ -51,7 +50,7 @@ def summarise(variants: Sequence[Variant], trials: Sequence[Trial]) -> list[Task
         skill = variants[index].skill
         settings = runs[0].record.settings
         score = skill.score_with(skill.schema.build(settings).task)
-        result = Result(index + 1, variants[index], [run.path for run in runs], _estimates(runs, score))
+        result = Result(index + 1, variants[index], runs, _estimates(runs, score))
         by_task.setdefault((settings.get("env", skill.name), score), []).append(result)
     return [TaskResults(task, score, _ranked(results, score)) for (task, score), results in by_task.items()]
 
@@ -62,7 +61,7 @@ def json_rows(tasks: Sequence[TaskResults]) -> list[dict[str, Any]]:
     for task, _, results in tasks:
         for number, variant, runs, estimates in results:
             row: dict[str, Any] = {"variant": number, "task": task, "name": variant.name}
-            row |= {"settings": variant.settings, "runs": list(map(str, runs))}
+            row |= {"settings": variant.settings, "runs": [str(run.path) for run in runs]}
             for measure, (mean, interval) in estimates.items():
                 row |= {measure: mean, f"{measure}_interval": interval}
             rows.append(row)

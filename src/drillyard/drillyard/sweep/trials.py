@@ -11,10 +11,11 @@ from drillyard import __version__
 from drillyard.core.errors import InputError
 from drillyard.core.files import write_files
 from drillyard.jobs import Job, conclude
+from drillyard.jobs.curriculum import with_last_world
 from drillyard.learn.learner import Transition
 from drillyard.learn.loop import Observer, Training
 from drillyard.learn.tally import EndedEpisodes
-from drillyard.runs.folder import EVALUATION_FILE, RUN_FILE, Run
+from drillyard.runs.folder import EVALUATION_FILE, RUN_FILE, Run, with_copies
 from drillyard.settings.ignored import IgnoredSetting
 from drillyard.skills import Skill, find_skill
 from drillyard.sweep.file import Sweep, Variant
@@ -76,7 +77,7 @@ def _without_ignored(
     while True:
         kept = {name: value for name, value in values.items() if name not in ignored}
         try:
-            skill.configure(kept)
+            Job.new(skill, kept)
         except IgnoredSetting as error:
             if error.name not in kept:
                 raise
@@ -89,13 +90,13 @@ def _require_same(run: Run, job: Job, given: Mapping[str, Any]) -> None:
     stored = run.record.settings
     if run.record.skill == job.skill.name and run.record.versions.get("drillyard") != __version__:
         # Defaults may change between releases, and a trial keeps those that it began with.
-        job = dataclasses.replace(job, config=job.skill.schema.build(stored, given), run=run)
+        config = job.skill.schema.build(stored, with_last_world(job.skill, given))
+        job = dataclasses.replace(job, config=config, run=run)
     inputs = {key: files for key, files in job.inputs().items() if key in run.record.inputs}
-    changed = [
-        key
-        for key, value in job.config.flat().items()
-        if key not in inputs and stored.get(key, value) != value
-    ]
+    copies = {key: run.record.inputs[key] for key in inputs}  # a file counts by its content, not by its path
+    begun = with_copies(stored, copies)
+    wanted = with_copies(job.config.flat(), copies)
+    changed = [key for key, value in wanted.items() if begun.get(key, value) != value]
     for key, files in inputs.items():
         if not files.items() <= pack(run.path, files).items():
             changed.append(key)

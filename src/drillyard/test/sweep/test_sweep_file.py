@@ -121,3 +121,15 @@ def test_a_trial_of_an_earlier_release_keeps_the_defaults_that_it_began_with(swe
     assert prepare_trials(sweep_of(text), tmp_path / "out") == [trial]
     with pytest.raises(InputError, match="begun with another speed"):
         prepare_trials(sweep_of(text.replace("0.1", "0.2")), tmp_path / "out")
+
+
+def test_a_curriculums_files_lie_beside_the_sweep_and_count_by_their_content(sweep_of, tmp_path):
+    (tmp_path / "room.yaml").write_text("goals: {points: [[1, 1]]}\nstart: {position: [0, 0]}")
+    text = "seeds: [0]\nsettings: {curriculum_success: 0.8}\nvariants: [{curriculum: [1, room.yaml, 2]}, {}]"
+    trials = prepare_trials(sweep_of(text), tmp_path / "out")
+    folder = trials[0].folder
+    assert Run(folder).settings["curriculum"] == ["stage1", str(folder / "curriculum/2/world.yaml")]
+    assert prepare_trials(sweep_of(text), tmp_path / "out") == trials
+    (tmp_path / "room.yaml").write_text("goals: {points: [[2, 1]]}\nstart: {position: [0, 0]}")
+    with pytest.raises(InputError, match="begun with another curriculum"):
+        prepare_trials(sweep_of(text), tmp_path / "out")
