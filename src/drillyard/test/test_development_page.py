@@ -23,11 +23,12 @@ from drillyard.reports.report import write_report
 
 found = {"slider": drillyard.train("slider", "slider", algo="boltzmann", temperature=0.02, target=-2.6)}
 found["report"] = [path.name for path in write_report([Path("slider")])]
-drillyard.train("nav", "nav", stage=1, steps=1, validation_episodes=1, max_steps=5)
+terms = ["goal_distance", "goal_angle", "front_ranges", "nearest"]
+drillyard.train("nav", "nav", observations=terms, stage=1, steps=1, validation_episodes=1, max_steps=5)
 policy = drillyard.load_policy("nav")
 found["nav"] = [policy.interface.observations.names[-1], policy.input_size]
 try:
-    drillyard.evaluate(sys.argv[1], 1)
+    drillyard.evaluate(sys.argv[1], 1, observations=terms)
 except InputError as error:
     found["refusal"] = str(error)
 print(json.dumps(found))

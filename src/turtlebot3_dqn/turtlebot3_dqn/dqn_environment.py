@@ -16,7 +16,9 @@ from drillyard.core.memory import MAX_ROBOTS
 from drillyard.envs.vector_env import TaskVectorEnv
 from drillyard.nav.rewards import find_reward
 from drillyard.nav.settings import NavSettings, require_one_world
+from drillyard.nav.task.interface import observations
 from drillyard.settings import as_dict, build, setting, settings
+from drillyard.settings.files import named_code
 from drillyard_ros.display.action_names import ActionNames
 from drillyard_ros.messages import packed, reply_of
 from drillyard_ros.node import POLL, Node, PeerError
@@ -52,7 +54,8 @@ class Environment(Node):
         if "stage" in self._fixed:  # then not the world that a tested policy trained in
             self._fixed.setdefault("world", "")
         self.config = self.declare(build(EnvironmentSettings, own))
-        find_reward(task.reward)
+        find_reward(task.reward)  # so that a fault in the user's code shows at once
+        observations(task)
         sim = self.config.sim
         self._host: Host = (
             TopicsHost(self, task) if sim == "topics" else SimulatorHost(self, task, sim, self.config.gui)
@@ -82,10 +85,12 @@ class Environment(Node):
 
     def _begin(self, session: int, wanted: Mapping[str, Any], robots: int, **options: Any) -> TaskVectorEnv:
         task = build(NavSettings, DEFAULTS, wanted, self._host.world_settings(), self._fixed)
-        if ":" in task.reward and "reward" not in self._fixed:
-            raise InputError(
-                f"a reward function runs here only if this node is started with reward:={task.reward}"
-            )
+        for key, code in named_code(as_dict(task)).items():
+            if key not in self._fixed:
+                text = code if isinstance(code, str) else json.dumps(code)
+                raise InputError(
+                    f"{key}: your code runs here only if this node is started with {key}:={text}"
+                )
         self._session = NO_SESSION
         self._env = None
         env = self._host.open(task, robots, find_reward(task.reward))

@@ -25,6 +25,7 @@ class TestSettings(ModelSettings):
     seed: int = setting(
         0, "Another seed gives other episodes, where the environment hosts them.", ge=0, lt=2**63
     )
+    observations: tuple[str, ...] = setting((), "The policy's terms again, if any of them is your own code.")
     use_gpu: bool = setting(True, "Accepted as in the manual; a policy runs on NumPy and needs no GPU.")
     verbose: bool = setting(True, "Log each episode of a single robot.")
     peer_timeout: float = setting(300.0, "How long to wait for a missing peer.", unit="s", gt=0)
@@ -34,13 +35,15 @@ class Tester(Node):
     def __init__(self) -> None:
         super().__init__("dqn_test")
         self.config = self.settings(TestSettings)
-        self._policy, skill, trained = open_policy(self.config.find_model(), {})
+        given = {"observations": self.config.observations} if self.config.observations else {}
+        self._policy, skill, trained = open_policy(self.config.find_model(), given)
         if skill.name != "nav":
             raise InputError(
                 f"model_file: {self.config.model_file} is a {skill.name} policy, which cannot drive"
             )
         self._task = own_values(NavSettings, as_dict(trained))
         del self._task["reward"]
+        self._required = {key: self._task[key] for key in given}
         self._feed = EpisodeFeed(self)
 
     def work(self) -> None:
@@ -48,7 +51,7 @@ class Tester(Node):
         if config.use_gpu:
             self.log.info("No GPU is used: the policy runs on NumPy.")
         robots = min(config.episodes or EPISODES_OF_MANY, MAX_BATCH)
-        envs = RemoteEnv(self, {}, lambda _: self._task, robots, config.peer_timeout)
+        envs = RemoteEnv(self, self._required, lambda _: self._task, robots, config.peer_timeout)
         self._evaluation = HostedEvaluation(self._policy, envs)
         self._is_alone = envs.num_envs == 1
         ActionNames(self).publish(envs.interface.actions)

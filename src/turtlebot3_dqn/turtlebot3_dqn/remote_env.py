@@ -15,6 +15,7 @@ from drillyard.envs.vector_env import GymnasiumStep, InterfaceVectorEnv, gymnasi
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.task.interface import nav_interface
 from drillyard.settings import as_dict, build
+from drillyard.settings.files import named_code
 from drillyard_ros.messages import check_reply, packed
 from drillyard_ros.node import Node, PeerError
 
@@ -52,6 +53,7 @@ class RemoteEnv(InterfaceVectorEnv):
             self._request.settings = json.dumps(informed | self._required)
             answer = self._reset()
         self.settings = build(NavSettings, json.loads(answer.settings))
+        self._refuse_foreign_code()
         self.sim = answer.sim
         super().__init__(nav_interface(self.settings), answer.robots)
         # From here on, an environment that is started again must come back as it was.
@@ -81,6 +83,15 @@ class RemoteEnv(InterfaceVectorEnv):
             last_states = states.copy()
             last_states[outcomes != 0] = self._rows(answer.final_states)
         return gymnasium_step(StepResult(last_states, np.asarray(answer.rewards), outcomes), states, {}, {})
+
+    def _refuse_foreign_code(self) -> None:
+        """This node runs the observation terms too, and a message may not choose code for it."""
+        names = list(self.settings.observations)
+        if named_code({"observations": names}) and self._required.get("observations") != names:
+            raise InputError(
+                f"{PEER} has observations that name code; "
+                f"if you trust it, start this node too with observations:={json.dumps(names)}"
+            )
 
     def _rows(self, values: Any) -> np.ndarray:
         return np.asarray(values).reshape(-1, self.interface.observations.size)

@@ -8,8 +8,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from drillyard.core.archive import Arrays, generator_array, prefixed, restore_generator, section
-from drillyard.core.errors import InputError
+from drillyard.core.errors import EpisodesLost, InputError
 from drillyard.core.memory import MAX_ROBOTS
+from drillyard.core.notices import notify
 from drillyard.envs.episodes import EpisodeStream, Purpose, StreamPosition
 from drillyard.envs.reset_options import reset_options
 from drillyard.envs.spaces import action_space, observation_space
@@ -78,6 +79,7 @@ class TaskVectorEnv(InterfaceVectorEnv):
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, Info]:
         options = reset_options(options, **self.task.reset_options)
         super().reset(seed=seed)
+        self._was_reset = False  # if an option is refused, the old episodes' worlds may be gone
         self.choose_episodes(seed, options.get("evaluation", False))
         episodes = self.next_episodes(self._everyone, np.full(self.num_envs, RUNNING))
         self.task.apply_reset(episodes, seed, options)
@@ -150,7 +152,11 @@ class TaskVectorEnv(InterfaceVectorEnv):
             return False
         self._training_stream = self.task.stream(StreamPosition(*snapshot["stream"].tolist()))
         self._stream = self._training_stream
-        self.task.restore(section(snapshot, "task"))
+        try:
+            self.task.restore(section(snapshot, "task"))
+        except EpisodesLost as error:
+            notify(f"{error}, so the episodes under way begin anew.")
+            return False
         if self.task.retries:
             restore_generator(self.np_random, snapshot["rng"])
             self._latest_episodes = snapshot["episodes"]

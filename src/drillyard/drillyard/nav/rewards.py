@@ -1,15 +1,15 @@
 """Reward functions. Each takes the `Step` of n robots and returns n rewards."""
 
-import importlib
-import runpy
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from drillyard.core.errors import InputError
 from drillyard.settings import unknown
+from drillyard.settings.user_code import load_named
+
+NO_ACTION = -1
 
 
 class Step(NamedTuple):
@@ -25,6 +25,11 @@ class Step(NamedTuple):
     reached: np.ndarray
     collided: np.ndarray
     timed_out: np.ndarray
+    last_action: np.ndarray  # the one before `action`; at first NO_ACTION, or zeros for continuous ones
+    pose: np.ndarray  # (n, 3): x, y and yaw in the world
+    speeds: np.ndarray  # (n, 2): the measured speed and turn rate
+    scan: np.ndarray  # (n, beams): the ranges all round
+    scan_angles: np.ndarray  # (beams,): their directions, counter-clockwise from ahead
     # Only for a pilot:
     stopped: np.ndarray | None = None  # by the stop rule
     movers: np.ndarray | None = (
@@ -90,25 +95,17 @@ REWARDS: dict[str, Reward] = {"progress": progress, "wary": wary, "manual": manu
 
 def find_reward(name: str, built_in: Mapping[str, Reward] = REWARDS) -> Reward:
     """A built-in reward, or a user's as `FILE.py:NAME` or `MODULE:NAME`, whose code this runs."""
-    place, colon, function = name.rpartition(":")
-    if not colon:
-        if name not in built_in:
-            raise unknown("reward", name, built_in)
-        return built_in[name]
-    try:
-        if place.endswith(".py"):
-            names = runpy.run_path(str(Path(place).expanduser()))
-        else:
-            names = vars(importlib.import_module(place))
-    except Exception as error:
-        raise InputError(f"reward: cannot load {place}: {type(error).__name__}: {error}") from error
-    if not callable(names.get(function)):
-        raise InputError(f"reward: {place} has no function {function!r}")
-    return checked(names[function])
+    if ":" in name:
+        return checked(load_named("reward", name))
+    if name not in built_in:
+        raise unknown("reward", name, built_in)
+    return built_in[name]
 
 
 def checked(reward: Reward) -> Reward:
     """A user's reward, whose failures and wrong results are named before they can spoil a run."""
+    if not callable(reward):
+        raise InputError(f"reward: expected a function of the step, got {type(reward).__name__}")
     name = getattr(reward, "__name__", "function")
 
     def call(step: Step) -> np.ndarray:

@@ -53,7 +53,11 @@ def interface_json(interface: Interface) -> dict[str, Any]:
     observations = interface.observations
     actions = interface.actions
     return {
-        "observations": {"terms": list(map(_term_json, observations.terms)), "states": observations.states},
+        "observations": {
+            "terms": list(map(_term_json, observations.terms)),
+            "states": observations.states,
+            "history": observations.history,
+        },
         "actions": {
             "terms": list(map(_term_json, actions.terms)),
             "choices": actions.choices,
@@ -69,7 +73,11 @@ def interface_from_json(values: Mapping[str, Any]) -> Interface:
     observations = values["observations"]
     actions = values["actions"]
     return Interface(
-        Observations(tuple(map(_term_from_json, observations["terms"])), int(observations["states"])),
+        Observations(
+            tuple(map(_term_from_json, observations["terms"])),
+            states=int(observations["states"]),
+            history=int(observations.get("history", 1)),
+        ),
         Actions(
             tuple(map(_term_from_json, actions["terms"])),
             choices=tuple(tuple(map(float, choice)) for choice in actions["choices"]),

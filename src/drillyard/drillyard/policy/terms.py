@@ -99,15 +99,48 @@ class Terms:
             start += term.size
         raise KeyError(name)
 
+    def find(self, name: str) -> slice | None:
+        """The same for a term that may be missing."""
+        return self.columns(name) if any(term.name == name for term in self.terms) else None
+
     def __str__(self) -> str:
         return ", ".join(map(str, self.terms))
 
 
 @dataclass(frozen=True)
 class Observations(Terms):
-    """What a policy sees: a row of values, or with `states` one whole number below that."""
+    """What a policy sees: a row of values, or with `states` one whole number below that.
+
+    The terms' values at one time are a frame. A row holds the latest `history` frames, the newest first, and
+    `columns` are those of the newest.
+
+    >>> Observations((Term("x"), Term("y")), history=2).names
+    ['x', 'y', 'x[-1]', 'y[-1]']
+    """
 
     states: int = 0
+    history: int = 1
+
+    @functools.cached_property
+    def frame_size(self) -> int:
+        return sum(term.size for term in self.terms)
+
+    @functools.cached_property
+    def size(self) -> int:
+        return self.history * self.frame_size
+
+    @property
+    def names(self) -> list[str]:
+        newest = super().names
+        return newest + [f"{name}[-{age}]" for age in range(1, self.history) for name in newest]
+
+    @property
+    def low(self) -> np.ndarray:
+        return np.tile(super().low, self.history)
+
+    @property
+    def high(self) -> np.ndarray:
+        return np.tile(super().high, self.history)
 
     @property
     def input_size(self) -> int:
@@ -115,7 +148,7 @@ class Observations(Terms):
         return self.states or self.size
 
     def measure(self, senses: Any) -> np.ndarray:
-        """The observations of n robots: (n, size) float32, or (n,) state numbers."""
+        """A frame for each of n robots: (n, frame_size) float32, or (n,) state numbers."""
         blocks: list[np.ndarray] = []
         for term in self.terms:
             assert term.measure, f"{term.name} was read from a file"
@@ -127,6 +160,9 @@ class Observations(Terms):
         if self.states:
             return blocks[0][:, 0]
         return np.concatenate(blocks, axis=1, dtype=np.float32)
+
+    def __str__(self) -> str:
+        return super().__str__() + (f", with a history of {self.history}" if self.history > 1 else "")
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,11 @@ from drillyard.nav.robot.model import Robot, find_robot
 from drillyard.nav.robot.scans import Scan
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.task.helm import Helm, PilotSenses
-from drillyard.nav.task.interface import nav_interface, sense
+from drillyard.nav.task.interface import nav_interface
+from drillyard.nav.task.senses import NavSenses, goal_seen_from
 from drillyard.nav.world.moving import MOVER
 from drillyard.policy.files import policy_arrays
+from drillyard.policy.history import History
 from drillyard.policy.layers import initial_layers
 from drillyard.policy.policy import Policy
 from drillyard.reach.settings import ReachSettings
@@ -71,21 +73,39 @@ def random_points(rng, count, scale):
     return scale * (rng.uniform(-1, 1, count) + 1j * rng.uniform(-1, 1, count))
 
 
-@pytest.mark.parametrize("given", [{}, {"robot": "waffle", "beams": 30, "speed": 0.2}])
+@pytest.mark.parametrize(
+    "given",
+    [
+        {},
+        {"robot": "waffle", "beams": 30, "speed": 0.2},
+        {
+            "observations": ["speeds", "scan", "goal_angle", "last_action"],
+            "history": 3,
+            "actions": [[0, 0], [-0.2, 1]],
+        },
+    ],
+)
 def test_the_manuals_task(page, metadata_for, rng, given):
     settings = NavSettings(**given)
     interface = nav_interface(settings)
     meta = metadata_for("nav", interface, **given)
     angles = -3.1 + np.radians(np.arange(360))
-    for _ in range(TRIALS):
+    history = History(interface.observations, count=1)
+    built = []
+    for trial in range(TRIALS):
         position, goal = random_points(rng, 2, 3)
         yaw = rng.uniform(-7, 7)
         ranges = 2.1 + 2 * np.sin(angles + yaw)  # a smooth wall, from too near to too far
         scan = Scan(RawScan(ranges, angles[0], np.radians(1), 0.05, 10), settings.robot_model.lidar)
         poses = np.array([[position.real, position.imag, yaw]])
-        senses = sense(poses, np.array([[goal.real, goal.imag]]), scan.resample(settings.beams)[None])
-        built = page.nav_observations(meta, position, yaw, goal, list(zip(angles, ranges, strict=True)))
-        np.testing.assert_allclose(built, interface.observations.measure(senses)[0], atol=ROUNDING)
+        speeds, last = rng.uniform(-1, 1, (2, 1, 2))
+        seen = goal_seen_from(poses, np.array([[goal.real, goal.imag]]))
+        senses = NavSenses(*seen, scan.resample(settings.beams)[None], None, poses, speeds, last)
+        stack = history.add if trial else history.begin
+        (ours,) = stack(np.zeros(1, int), interface.observations.measure(senses))
+        readings = list(zip(angles, ranges, strict=True))
+        built = page.nav_observations(meta, position, yaw, goal, readings, speeds[0], last[0], built)
+        np.testing.assert_allclose(built, ours, atol=ROUNDING)
     for action, command in enumerate(interface.actions.choices):
         assert page.nav_command(meta, action) == pytest.approx(
             limit_command(*command, settings.robot_model.drive)

@@ -7,9 +7,11 @@ import numpy as np
 from std_msgs.msg import String
 from turtlebot3_msgs.srv import Goal
 
+from drillyard.core.errors import InputError
 from drillyard.envs.task import Outcome
 from drillyard.envs.vector_env import TaskVectorEnv
 from drillyard.nav.rewards import Reward
+from drillyard.nav.robot.lidar import NEARLY_A_TURN
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.sim.protocol import EPISODE
 from drillyard.nav.task.task import NavTask
@@ -62,6 +64,7 @@ class TopicsEnv(TaskVectorEnv):
     """As upstream, a robot that arrives drives on from there; in an evaluation it is put back."""
 
     def __init__(self, settings: NavSettings, robot: TopicsRobot, goals: GoalSource, reward: Reward) -> None:
+        _require_rear_view(settings)
         robot.settings = settings
         super().__init__(NavTask(settings, robot, reward))
         self._robot = robot
@@ -83,3 +86,12 @@ class TopicsEnv(TaskVectorEnv):
 
     def close_extras(self, **kwargs: Any) -> None:
         self._robot.stand()
+
+
+def _require_rear_view(settings: NavSettings) -> None:
+    """Here only the scan ends an episode before the robot touches something."""
+    robot = settings.robot_model
+    if robot.lidar.field_of_view < NEARLY_A_TURN and any(speed < 0 for speed, _ in settings.commands):
+        raise InputError(
+            f"actions: the {robot.name}'s lidar cannot see behind it, so here it may not back up"
+        )

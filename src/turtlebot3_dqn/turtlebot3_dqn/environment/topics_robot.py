@@ -151,12 +151,15 @@ class TopicsRobot:
             scan = robot_scan(self._scan, self._mount, lidar)
         except InputError as error:
             raise PeerError(str(error)) from None
-        if not len(scan.ranges) or not np.isfinite(pose).all():
+        twist = self._odometry.twist.twist
+        speeds = np.array([twist.linear.x, twist.angular.z])
+        if not len(scan.ranges) or not np.isfinite([*pose, *speeds]).all():
             raise PeerError("the scan is empty, or the odometry is not finite")
         before = self._lidar_pose
         self._lidar_pose = compose(pose, np.array([*lidar.position, 0]))
         scan = self._lookout.complete(scan, compose(invert(before), self._lidar_pose))
-        return Readings(pose[None], scan.resample(self.settings.beams)[None], np.array([scan.nearest]))
+        ranges = scan.resample(self.settings.beams)
+        return Readings(pose[None], ranges[None], np.array([scan.nearest]), speeds[None])
 
     @property
     def _scan_stamp(self) -> float:

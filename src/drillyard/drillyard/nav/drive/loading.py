@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,14 +25,18 @@ def load_pilot(
     run_or_name: str | os.PathLike,
     map: str | os.PathLike | None = None,
     robot: str | os.PathLike | None = None,
+    observations: Sequence[str] = (),
     **safety: Any,
 ) -> Pilot:
     """The driver of a run, a model file or a shipped pilot: burger, waffle or jackal.
 
     `map` is a Nav2 map or a world file, in whose frame goals and poses then are. `robot` is a name or a file, in
-    place of the one that the policy was trained for. Further keywords are `reaction_time` and `patience`.
+    place of the one that the policy was trained for. A policy with terms of your own needs its `observations`
+    again. Further keywords are `reaction_time` and `patience`.
     """
-    given = {"robot": os.fspath(robot)} if robot else {}
+    given: dict[str, Any] = {"robot": os.fspath(robot)} if robot else {}
+    if observations:
+        given["observations"] = observations
     return make_pilot(load_policy(run_or_name), given, os.fspath(map or ""), build(SafetySettings, safety))
 
 

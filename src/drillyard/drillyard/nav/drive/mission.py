@@ -85,10 +85,13 @@ class Mission:
     def resume(self) -> None:
         """After a pause that was not of its making, which must not count as a stall."""
         self._sets_off = True
+        self._has_steered = False  # whether the steering made the last decision
 
     def choose(self, situation: Situation, time: float) -> np.ndarray:
         """The speed and turn rate that it would like."""
         position = complex(as_points(situation.pose))
+        is_taking_over = not self._has_steered
+        self._has_steered = False
         if self._sets_off:
             self._escape.restart(position, time)
             self._open_at = time
@@ -108,7 +111,8 @@ class Mission:
             return manoeuvre
         if self._should_dock(position):
             return self._dock(situation)
-        return self._steering(situation, time)
+        self._has_steered = True
+        return self._steering(situation._replace(is_taking_over=is_taking_over), time)
 
     def _keep_route(self, position: complex, time: float, is_moving: bool) -> Hold | None:
         router = self.router

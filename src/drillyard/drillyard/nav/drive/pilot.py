@@ -255,14 +255,18 @@ class Pilot:
     ) -> np.ndarray:
         """The command that it would like."""
         backing = reverse_speed(self.robot)
-        room_needed = self._stop_rule.stopping_distance(backing)
+
+        def may_reverse_at(speed: float) -> bool:
+            return self._local_map.views.has_seen_behind(pose, self._stop_rule.stopping_distance(speed))
+
         situation = Situation(
             pose=pose,
             velocity=velocity,
             command=self._command,
             points=points,
             movers=movers,
-            may_reverse=backing > 0 and self._local_map.views.has_seen_behind(pose, room_needed),
+            may_reverse=backing > 0 and may_reverse_at(backing),
+            may_reverse_at=may_reverse_at,
             courses=self._mission.router.courses,
             scan=scan,
             scan_pose=self._scan_pose,

@@ -1,11 +1,13 @@
 """What proposes a pilot's commands on the way: its policy, or one of the manual's task."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from drillyard.envs.task import FIRST_ROBOT
 from drillyard.nav.perception.movers import lively
+from drillyard.nav.robot.beams import beam_angles
 from drillyard.nav.robot.drive import limit_command
 from drillyard.nav.robot.footprint import Footprint
 from drillyard.nav.robot.frames import as_pairs, compose, invert, seen_after
@@ -14,7 +16,9 @@ from drillyard.nav.robot.scans import Scan
 from drillyard.nav.routes.courses import Courses
 from drillyard.nav.settings import NavSettings
 from drillyard.nav.task.helm import RAYS, Helm, PilotSenses
-from drillyard.nav.task.interface import nav_interface, sense
+from drillyard.nav.task.interface import nav_interface
+from drillyard.nav.task.senses import NavSenses, goal_seen_from
+from drillyard.policy.history import History
 from drillyard.policy.policy import Policy
 
 MANUAL_LOOKAHEAD = np.array([0.8])  # m
@@ -28,10 +32,12 @@ class Situation(NamedTuple):
     command: np.ndarray  # the last one
     points: np.ndarray  # the local map, as complex numbers in the robot's frame
     movers: np.ndarray  # of `moving.MOVER`, likewise
-    may_reverse: bool
+    may_reverse: bool  # at a pilot's reverse speed
+    may_reverse_at: Callable[[float], bool]  # at this many m/s: it has seen as far behind as it needs to stop
     courses: Courses  # of this one robot
     scan: Scan  # the latest
     scan_pose: np.ndarray  # the robot's, when that was taken
+    is_taking_over: bool = False  # the last decision was not this steering's, or was for another goal
 
     def route_ahead(self, distances: np.ndarray) -> np.ndarray:
         """The points that many metres along the route, in the robot's frame."""
@@ -87,16 +93,35 @@ class ManualSteering:
         self.route_shape = Footprint(np.zeros(1, complex), self.robot.collision_radius)
         self.docking_distance = settings.goal_radius
         self._policy = policy
-        self._beams = settings.beams
+        self._scan_angles = beam_angles(settings.beams)
+        self._history = History(self._interface.observations, count=1)
+        self._last_command = np.zeros((1, 2))
 
     def __call__(self, situation: Situation, time: float) -> np.ndarray:
+        if situation.is_taking_over:  # as an episode begins
+            self._last_command = np.zeros((1, 2))
+        frames = self._interface.observations.measure(self._senses(situation))
+        stack = self._history.begin if situation.is_taking_over else self._history.add
+        self._last_command = self._interface.actions.commands(self._policy.act(stack(FIRST_ROBOT, frames)))
+        ((speed, turn_rate),) = self._last_command
+        if speed < 0 and not situation.may_reverse_at(-speed):
+            speed = 0.0  # the stop rule keeps clear only of what has been seen
+        return np.array(limit_command(speed, turn_rate, self.robot.drive))
+
+    def _senses(self, situation: Situation) -> NavSenses:
         mount = np.array([*self.robot.lidar.position, 0])
         motion = compose(invert(compose(situation.scan_pose, mount)), compose(situation.pose, mount))
-        ranges = situation.scan.moved(motion).resample(self._beams)
-        senses = sense(np.zeros((1, 3)), as_pairs(situation.route_ahead(MANUAL_LOOKAHEAD)), ranges[None])
-        actions = self._policy.act(self._interface.observations.measure(senses))
-        ((speed, turn_rate),) = self._interface.actions.commands(actions)
-        return np.array(limit_command(speed, turn_rate, self.robot.drive))
+        aims = as_pairs(situation.route_ahead(MANUAL_LOOKAHEAD))
+        distances, angles = goal_seen_from(np.zeros((1, 3)), aims)
+        return NavSenses(
+            goal_distance=distances,
+            goal_angle=angles,
+            scan=situation.scan.moved(motion).resample(len(self._scan_angles))[None],
+            scan_angles=self._scan_angles,
+            pose=situation.pose[None],
+            speeds=situation.velocity[None],
+            last_command=self._last_command,
+        )
 
 
 def fitted_helm(policy: Policy, robot: Robot) -> Helm:

@@ -10,6 +10,7 @@ from drillyard.envs.episodes import Draw, Purpose
 from drillyard.nav.pilot.settings import PilotSettings
 from drillyard.nav.places import crowds, kinds, proving_grounds
 from drillyard.nav.places.barn import random_barn
+from drillyard.nav.robot.frames import as_points
 from drillyard.nav.robot.model import Robot
 from drillyard.nav.routes.atlas import SIDE_ROOM, Atlas
 from drillyard.nav.routes.search import evenly_spaced, route_spacing
@@ -71,6 +72,7 @@ class PilotScenario:
         self.atlases: list[Atlas] = []
         self.placements: list[Placement] = []
         self._goals: list[np.ndarray] = []
+        self._regular_goals: set[complex] = set()  # all of those; a goal that a `reset` chose is not kept
         self._weights: list[float] = []
         if own:
             self._add(Atlas(peopled(own, settings, self._rng), self._robot.shape), GOALS_IN_OWN_WORLD, 1.0)
@@ -107,9 +109,9 @@ class PilotScenario:
         return episodes
 
     def route(self, world: int, start: complex, goal: complex) -> np.ndarray:
-        """For an episode that this scenario drew. From a place that its atlas lacks, it is a straight line."""
+        """For an episode in one of its worlds. From a place that its atlas lacks, it is a straight line."""
         atlas = self.atlases[world]
-        is_regular = self._made_for[1] is not Purpose.EVALUATION
+        is_regular = self._made_for[1] is not Purpose.EVALUATION and goal in self._regular_goals
         route = atlas.route_to_regular_goal(start, goal) if is_regular else atlas.route(start, goal)
         return (
             evenly_spaced(np.array([start, goal]), route_spacing(self._robot.shape))
@@ -144,6 +146,7 @@ class PilotScenario:
         shape = self._robot.shape
         placement = Placement(atlas.world, self._robot, atlas.space, turning_room=shape.reach + SIDE_ROOM)
         self._goals.append(placement.draw(self._rng, goals)["goal"])
+        self._regular_goals.update(as_points(self._goals[-1]).tolist())
         self.atlases.append(atlas)
         self.placements.append(placement)
         self._weights.append(weight)

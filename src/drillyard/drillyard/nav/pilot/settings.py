@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from drillyard.core.memory import MAX_ROBOTS
-from drillyard.nav.settings import MAX_FLEET, RANDOM_WORLD, SceneSettings, reward_name, spelled_world
+from drillyard.nav.settings import MAX_FLEET, RANDOM_WORLD, SceneSettings, spelled_name, spelled_world
 from drillyard.settings import setting, settings
 
 
@@ -25,7 +25,7 @@ class PilotSettings(SceneSettings):
     goal_radius: float = setting(
         0.05, "In an evaluation, a goal nearer than this is reached.", unit="m", ge=0.05, le=5
     )
-    reward: Annotated[str, AfterValidator(reward_name)] = setting(
+    reward: Annotated[str, AfterValidator(spelled_name)] = setting(
         "pilot", "pilot, or your own as FILE.py:NAME or MODULE:NAME."
     )
     routes: bool | None = setting(

@@ -5,10 +5,13 @@ with rays all round from the footprint's centre.
 """
 
 import dataclasses
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from drillyard.core.archive import Arrays
+from drillyard.core.errors import InputError
 from drillyard.nav.pilot.scenario import PilotScenario, own_world
 from drillyard.nav.pilot.settings import PilotSettings
 from drillyard.nav.pilot.tracking import FOLLOWED_MOVERS, as_tracked
@@ -19,9 +22,11 @@ from drillyard.nav.routes.search import route_spacing
 from drillyard.nav.sim.embedded import EmbeddedSimulator
 from drillyard.nav.sim.protocol import Readings
 from drillyard.nav.sim.sweeps import movers_near, swept_clearance
+from drillyard.nav.task.chosen_ends import point_text
 from drillyard.nav.task.helm import RAY_ANGLES, Helm, PilotSenses
 from drillyard.nav.task.simulated import SimulatedTask
 from drillyard.nav.task.task import Sensed
+from drillyard.nav.world.contacts import SWEEP
 from drillyard.nav.world.moving import movers_seen_from
 
 STRAYING_WEIGHT = 0.5  # a metre beside the route counts as this much more to drive
@@ -48,6 +53,7 @@ class PilotTask(SimulatedTask):
     simulator: EmbeddedSimulator
     scenario: PilotScenario
     can_restore = True
+    scan_angles = RAY_ANGLES
 
     def __init__(self, settings: PilotSettings, robots: int, reward: Reward) -> None:
         robot = settings.robot_model
@@ -69,6 +75,19 @@ class PilotTask(SimulatedTask):
         self._memory = np.zeros(robots, MEMORY)
         self._may_reverse = np.zeros(robots, bool)
         self._is_out_of_view = ~robot.lidar.faces(RAY_ANGLES)
+
+    def apply_reset(self, episodes: np.ndarray, seed: int | None, options: Mapping[str, Any]) -> None:
+        """A start that has room for the robot's width may still have none for its length."""
+        super().apply_reset(episodes, seed, options)
+        if options["start"] is None:
+            return
+        standing = np.zeros(len(episodes), SWEEP)
+        standing["before"] = standing["after"] = episodes["start"]
+        standing["world"] = episodes["world"]
+        touches = self.scenario.worlds.without_movers.swept_clearance(self._shape, standing) < CONTACT_MARGIN
+        if touches.any():
+            start = point_text(episodes["start"][touches.argmax()])
+            raise InputError(f"reset option start: at {start} the robot's footprint touches an obstacle")
 
     def snapshot(self) -> Arrays:
         own = {"memory": self._memory, "may_reverse": self._may_reverse, "places": self._courses.places}
@@ -125,7 +144,7 @@ class PilotTask(SimulatedTask):
             readings = self._hold_back(robots, was_stopped, readings)
             margin[was_stopped] = self._margins(robots[was_stopped], before["pose"][was_stopped])
         positions = as_points(readings.pose)
-        velocity = self.simulator.velocities(robots)
+        velocity = readings.speeds
         straying = self._follow_routes(robots, positions)
         remaining = self._courses.remaining(robots)
         to_go = remaining + STRAYING_WEIGHT * straying
@@ -156,7 +175,7 @@ class PilotTask(SimulatedTask):
         )
         goals = (as_points(self.goals[robots]) - positions) * to_robot
         return Sensed(
-            observations=self.interface.observations.measure(senses),
+            frames=self.interface.observations.measure(senses),
             to_goal=np.abs(goals),
             aim_distance=remaining,
             aim_angle=np.angle(route[:, 1]),

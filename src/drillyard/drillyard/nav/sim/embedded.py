@@ -82,7 +82,7 @@ class EmbeddedSimulator:
         poses, viewpoints = self._locate(robots)
         ranges, clearance = self._cast(robots, viewpoints, self._beams, lidar.range_max)
         _add_noise(self.motion, self.episodes, robots, _noise_table(ranges.shape[1]), lidar.range, ranges)
-        return Readings(poses, ranges, clearance)
+        return Readings(poses, ranges, clearance, self.velocities(robots))
 
     def standing_ranges(self, robots: np.ndarray, beams: np.ndarray) -> np.ndarray:
         """For some of the beams, by a mask: exact ranges to what stands still."""
@@ -94,10 +94,10 @@ class EmbeddedSimulator:
         return np.minimum(ranges, reach)
 
     def poses(self, robots: np.ndarray) -> np.ndarray:
-        return self.motion["pose"][robots]
+        return _poses(self.motion, robots)
 
     def velocities(self, robots: np.ndarray) -> np.ndarray:
-        return np.column_stack([self.motion["speed"][robots], self.motion["turn_rate"][robots]])
+        return _velocities(self.motion, robots)
 
     def clocks(self, robots: np.ndarray) -> np.ndarray:
         episodes = self.episodes
@@ -246,6 +246,25 @@ def _locate(
         view.sin = sin
         view.clock = episode.clock + motion.steps * episode.period
         view.world = episode.world
+
+
+@fast_kernel
+def _poses(motions: np.ndarray, robots: np.ndarray) -> np.ndarray:
+    """Every step needs these and the velocities, and NumPy is slow to gather a record's fields."""
+    poses = np.empty((len(robots), 3))
+    for i in range(len(robots)):
+        for axis in range(3):
+            poses[i, axis] = motions[robots[i]].pose[axis]
+    return poses
+
+
+@fast_kernel
+def _velocities(motions: np.ndarray, robots: np.ndarray) -> np.ndarray:
+    velocities = np.empty((len(robots), 2))
+    for i in range(len(robots)):
+        velocities[i, 0] = motions[robots[i]].speed
+        velocities[i, 1] = motions[robots[i]].turn_rate
+    return velocities
 
 
 @functools.cache

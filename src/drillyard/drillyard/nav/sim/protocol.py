@@ -47,6 +47,7 @@ class Readings(NamedTuple):
     pose: np.ndarray  # (n, 3): x, y, yaw
     ranges: np.ndarray  # (n, beams) float32, within the lidar's range; no return reads as its maximum
     clearance: np.ndarray  # (n,): from the lidar to the nearest surface, in any direction
+    speeds: np.ndarray  # (n, 2): the speed and the turn rate
 
 
 class Simulator(Protocol):

@@ -1,4 +1,7 @@
-"""The entry points of `drillyard/Nav-v0`. Keywords are the task's settings, and `reward` may also be a function."""
+"""The entry points of `drillyard/Nav-v0`.
+
+Keywords are the task's settings. `reward` may also be a function, and `observations` may hold functions and terms.
+"""
 
 import os
 from typing import Any, TypeVar
@@ -26,9 +29,16 @@ def read_keywords(
     return build(kind, values), reward
 
 
+def _has_objects(terms: Any) -> bool:
+    """Whether it is a list with more than names, which a setting could not hold."""
+    return isinstance(terms, list | tuple) and not all(isinstance(term, str) for term in terms)
+
+
 def make_vector_env(num_envs: int = 1, render_mode: str | None = None, **keywords: Any) -> TaskVectorEnv:
+    terms = keywords.pop("observations") if _has_objects(keywords.get("observations")) else ()
     settings, reward = read_keywords(NavSettings, num_envs, keywords)
-    task = SimulatedNavTask(load_scenario(settings), num_envs, reward or find_reward(settings.reward))
+    reward = reward or find_reward(settings.reward)
+    task = SimulatedNavTask(load_scenario(settings), num_envs, reward, terms=terms)
     return TaskVectorEnv(task, render_mode)
 
 

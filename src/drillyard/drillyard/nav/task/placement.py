@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from drillyard.core.errors import InputError
-from drillyard.nav.robot.frames import as_points, compose
+from drillyard.nav.robot.frames import as_pairs, as_points
 from drillyard.nav.robot.model import Robot
 from drillyard.nav.routes.free_space import FreeSpace
 from drillyard.nav.sim.protocol import EPISODE
@@ -115,6 +115,26 @@ class Placement:
             )
         return is_calm
 
+    def candidates(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Episodes whose start, goal and clock are each drawn alone, so they need not suit each other."""
+        episodes = np.zeros(count, EPISODE)
+        episodes["start"] = self._draw_starts(rng, np.full(count, self.world.start is None))
+        episodes["goal"] = self._draw_goals(rng, count)
+        episodes["clock"] = self._draw_clocks(rng, count)
+        return episodes
+
+    def has_goal_room(self, goals: np.ndarray) -> np.ndarray:
+        """Whether each of (n, 2) drawn goals is far enough from obstacles. The world's own points are."""
+        rule = self.world.goals
+        if rule.points is not None:
+            return np.ones(len(goals), bool)
+        return self.world.clearance(goals) >= max(rule.clearance, self._goal_room)
+
+    def start_clearance(self, starts: np.ndarray) -> np.ndarray:
+        """The metres from a robot at each of (n, 3) poses to what stands still. It needs `space.radius`."""
+        centers = as_points(starts) + complex(*self._body_center) * np.exp(1j * starts[:, 2])
+        return np.minimum(self.world.clearance(as_pairs(centers)), self.world.clearance(starts[:, :2]))
+
     def _draw_clocks(self, rng: np.random.Generator, count: int) -> np.ndarray:
         if self.world.openings is None:
             return rng.uniform(0, CLOCK_SPAN, count)
@@ -154,18 +174,14 @@ class Placement:
         return rng.uniform(low, high, (count, 2))
 
     def _is_goal_for(self, goals: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        rule = self.world.goals
-        is_good = np.linalg.norm(goals - starts, axis=1) >= rule.min_distance
-        if rule.points is None:
-            is_good &= self.world.clearance(goals) >= max(rule.clearance, self._goal_room)
-        return is_good & self.space.connects(goals, starts)
+        is_far_enough = np.linalg.norm(goals - starts, axis=1) >= self.world.goals.min_distance
+        return is_far_enough & self.has_goal_room(goals) & self.space.connects(goals, starts)
 
     def _check_start(self) -> None:
         start = self.world.start
         if start is None:
             return
-        center = compose(start, self._body_center)
-        clearance = self.world.clearance(np.array([center, start[:2]])).min()
+        (clearance,) = self.start_clearance(start[None])
         if clearance < self.space.radius:
             x, y, _ = start
             raise InputError(

@@ -14,6 +14,7 @@ TABLE_GUESSES = GUESSES[:3]
 FIRST_BLOCK = 16
 DOUBLINGS = 7
 GIVE_UP_AFTER = 2000  # draws in a row with no episode
+GUARD_ROUNDING = 0.001  # m; so that a posture at which the guard held an arm can start an episode
 
 
 def episode_type(arm: Arm) -> np.dtype:
@@ -39,6 +40,34 @@ def reachable(arm: Arm, points: np.ndarray, guesses: tuple[int, ...] = GUESSES) 
         joints, misses = arm.solve(points[still_open, None], postures, match="position")
         is_found[still_open] = ((misses < REACHED) & is_clear(arm, joints)).any(axis=1)
     return is_found
+
+
+def require_starts(arm: Arm, starts: np.ndarray) -> None:
+    """Refuse (count, dof) joints from `reset`'s options that the guard would never allow."""
+    is_beyond = (starts < arm.lower) | (starts > arm.upper)
+    if is_beyond.any():
+        row, joint = np.argwhere(is_beyond)[0]
+        raise InputError(
+            f"reset option start: {arm.joint_names[joint]} goes from {arm.lower[joint]:g} to "
+            f"{arm.upper[joint]:g}, got {starts[row, joint]:g}"
+        )
+    clearances = arm.clearance(starts, horizon=MARGIN).least
+    if clearances.min() < MARGIN - GUARD_ROUNDING:
+        raise InputError(
+            f"reset option start: at {starts[clearances.argmin()].round(3).tolist()} the arm is within "
+            f"{MARGIN:g} m of the table or of itself"
+        )
+
+
+def require_targets(arm: Arm, targets: np.ndarray) -> None:
+    """Refuse (count, 3) points from `reset`'s options that the tip cannot get to."""
+    distinct = np.unique(targets, axis=0)
+    is_reachable = reachable(arm, distinct)
+    if not is_reachable.all():
+        raise InputError(
+            f"reset option goal: found no posture in which {arm.name} reaches "
+            f"{distinct[is_reachable.argmin()].tolist()} without touching the table or itself"
+        )
 
 
 class ReachEpisodes:

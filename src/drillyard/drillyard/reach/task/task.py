@@ -1,17 +1,20 @@
 """The rules of reaching, on either simulator. Each arm has a table to itself."""
 
 import dataclasses
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from drillyard.core.archive import Arrays
 from drillyard.envs.episodes import Draw, Purpose
+from drillyard.envs.reset_options import chosen_rows
 from drillyard.envs.rollouts import MAX_BATCH
 from drillyard.envs.task import StepResult, Task, outcomes_of
 from drillyard.reach.settings import ReachSettings
 from drillyard.reach.task import rewards
 from drillyard.reach.task.arm_files import arm_of
-from drillyard.reach.task.episodes import ReachEpisodes
+from drillyard.reach.task.episodes import ReachEpisodes, require_starts, require_targets
 from drillyard.reach.task.interface import View, Viewer
 from drillyard.reach.task.simulators import open_simulator
 
@@ -20,6 +23,7 @@ class ReachTask(Task):
     """Actions are joint speeds, in rad/s or m/s. A guard trims them before they reach an arm."""
 
     can_restore = True
+    reset_options = {"start": None, "goal": None}  # noqa: RUF012, it is never changed
 
     def __init__(self, settings: ReachSettings, count: int) -> None:
         self.count = count
@@ -36,6 +40,15 @@ class ReachTask(Task):
 
     def episode_source(self, seed: int, purpose: Purpose) -> Draw:
         return ReachEpisodes(self.arm, self.settings)
+
+    def apply_reset(self, episodes: np.ndarray, seed: int | None, options: Mapping[str, Any]) -> None:
+        chosen = chosen_rows(options, self.count, start=self.arm.joint_names, goal=("x", "y", "z"))
+        if "start" in chosen:
+            require_starts(self.arm, chosen["start"])
+            episodes["start"] = chosen["start"]
+        if "goal" in chosen:
+            require_targets(self.arm, chosen["goal"])
+            episodes["target"] = chosen["goal"]
 
     def begin(self, robots: np.ndarray, episodes: np.ndarray) -> np.ndarray:
         self.simulator.place(robots, episodes["start"])
@@ -70,6 +83,7 @@ class ReachTask(Task):
     def info(self) -> dict[str, np.ndarray]:
         return {
             "joint_positions": self.simulator.joints.copy(),
+            "tip": self._tips.copy(),
             "target": self.targets.copy(),
             "distance": self._distances.copy(),
         }

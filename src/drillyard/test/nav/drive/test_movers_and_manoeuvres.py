@@ -72,7 +72,9 @@ def mover(center, velocity):
 def given_way(wish, movers, fixed=NO_POINTS):
     courses = Courses(1, spacing=0.1, longest_step=0.2)
     courses.set_route(0, np.linspace(0, 9 + 0j, 91))
-    standing = Situation(np.zeros(3), np.zeros(2), np.zeros(2), fixed, movers, True, courses, None, None)
+    standing = Situation(
+        np.zeros(3), np.zeros(2), np.zeros(2), fixed, movers, True, None, courses, None, None
+    )
     return GivingWay(JACKAL)(np.array(wish, float), standing, fixed)
 
 

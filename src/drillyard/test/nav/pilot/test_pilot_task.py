@@ -90,7 +90,7 @@ def test_a_way_is_threatened_by_a_mover_that_it_would_meet():
 
 def test_a_step_at_top_speed_earns_the_same_on_any_robot():
     for robot in (JACKAL, find_robot("burger")):
-        step = Step(*[np.zeros(1, bool)] * 10)._replace(
+        step = Step(*[np.zeros(1, bool)] * 15)._replace(
             progress=np.array([robot.top_speed * robot.period]),
             margin=np.ones(1),
             movers=np.array([[(1e3, 0, 0, 0)]], MOVER),

@@ -66,8 +66,10 @@ def test_a_first_reset_for_evaluation_does_not_feed_training_its_episodes():
 
 def test_what_would_be_ignored_is_refused():
     for env in (make(2), gymnasium.make("drillyard/Nav-v0")):
-        with pytest.raises(InputError, match="unknown reset option 'start'; the choices are evaluation"):
-            env.reset(options={"start": [1, 1, 0]})
+        with pytest.raises(
+            InputError, match="unknown reset option 'speed'; the choices are evaluation, goal"
+        ):
+            env.reset(options={"speed": 1})
     with pytest.raises(InputError, match="either stage or world"):
         make(2, stage=4, world="random")
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from drillyard.nav.settings import NavSettings
-from drillyard.nav.task.interface import nav_interface, observations, sense
+from drillyard.nav.task.interface import nav_interface, observations
+from drillyard.nav.task.senses import NavSenses, goal_seen_from
 from drillyard.policy.encoder import encoder_layer
 from drillyard.policy.layers import forward
 
@@ -24,7 +25,8 @@ def test_the_terms_and_their_order():
 
 
 def test_the_state_is_the_goal_then_the_front_half_of_the_beams():
-    senses = sense(np.array([[1, 1, 3.0]]), np.array([[1, -1.0]]), np.arange(48.0)[None])
+    goal = goal_seen_from(np.array([[1, 1, 3.0]]), np.array([[1, -1.0]]))
+    senses = NavSenses(*goal, np.arange(48.0)[None], *[None] * 4)
     (state,) = MANUAL.observations.measure(senses)
     assert state.dtype == np.float32
     assert state == pytest.approx([2, 2 * np.pi - np.pi / 2 - 3, *range(12), *range(36, 48)], abs=1e-6)

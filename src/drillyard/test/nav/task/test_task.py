@@ -10,6 +10,7 @@ from drillyard.nav.task.task import NavTask
 
 ONE = np.zeros(1, int)
 FAR = np.full((1, 48), 3.5, np.float32)
+STILL = np.zeros((1, 2))
 
 
 class Scripted:
@@ -18,10 +19,10 @@ class Scripted:
     count = 1
 
     def __init__(self, x, clearance):
-        self.after = Readings(np.array([[x, 0, 0]]), FAR, np.array([clearance]))
+        self.after = Readings(np.array([[x, 0, 0]]), FAR, np.array([clearance]), STILL)
 
     def place(self, robots, episodes):
-        return Readings(np.zeros((1, 3)), FAR, np.ones(1))
+        return Readings(np.zeros((1, 3)), FAR, np.ones(1), STILL)
 
     def advance(self, robots, commands):
         return self.after
@@ -38,7 +39,7 @@ def judged(x, clearance, **settings):
 
 
 def test_progress_and_wary_differ_in_what_nearness_and_a_collision_cost():
-    step = rewards.Step(*[np.zeros(2, bool)] * 10)._replace(progress=0.025, margin=np.array([0.1, 0.3]))
+    step = rewards.Step(*[np.zeros(2, bool)] * 15)._replace(progress=0.025, margin=np.array([0.1, 0.3]))
     assert rewards.wary(step) == pytest.approx([0.01 - 1.5 * (2 / 3) ** 2, 0.01])
     assert rewards.progress(step) == pytest.approx([0.01 - 0.6 * (2 / 3) ** 2, 0.01])
     crash = step._replace(collided=np.ones(2, bool))
@@ -69,4 +70,4 @@ def test_a_faulty_reward_function_is_named(tmp_path, body, message):
     (tmp_path / "mine.py").write_text(f"def reward(step):\n    return {body}\n")
     reward = rewards.find_reward(f"{tmp_path}/mine.py:reward")
     with pytest.raises(InputError, match=message):
-        reward(rewards.Step(*[np.ones(2)] * 10))
+        reward(rewards.Step(*[np.ones(2)] * 15))

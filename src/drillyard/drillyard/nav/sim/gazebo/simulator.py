@@ -156,7 +156,9 @@ class GazeboSimulator:
         people = self.crowd.people(0)
         gaps = np.abs(people["position"] - as_points(compose(pose, lidar.mount))) - people["radius"]
         clearance = max(gaps.min(initial=clearance), 0.0)
-        self._readings = Readings(pose[None].copy(), ranges[None], np.array([clearance]))
+        self._readings = Readings(
+            pose[None].copy(), ranges[None], np.array([clearance]), self._velocity[None].copy()
+        )
         return self._readings
 
     def _poses_of_people(self) -> dict[str, list[float]]:

@@ -1,0 +1,27 @@
+"""Loads the code that a user's own setting names. `files.refuse_code` keeps stored settings from getting here."""
+
+import importlib
+import runpy
+from pathlib import Path
+from typing import Any
+
+from drillyard.core.errors import InputError
+
+
+def load_named(key: str, name: str) -> Any:
+    """What `FILE.py:NAME` or `MODULE:NAME` names, whose code this runs. Errors begin with the setting's `key`.
+
+    >>> load_named("reward", "math:sqrt")(9)
+    3.0
+    """
+    place, _, attribute = name.rpartition(":")
+    try:
+        if place.endswith(".py"):
+            names = runpy.run_path(str(Path(place).expanduser()))
+        else:
+            names = vars(importlib.import_module(place))
+    except Exception as error:
+        raise InputError(f"{key}: cannot load {place}: {type(error).__name__}: {error}") from error
+    if attribute not in names:
+        raise InputError(f"{key}: {place} has no function {attribute!r}")
+    return names[attribute]
