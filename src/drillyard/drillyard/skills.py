@@ -4,6 +4,7 @@ A skill's module is imported for `--help`, so it imports heavy libraries inside 
 """
 
 import abc
+import contextlib
 import functools
 import importlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,9 +12,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
 
+from drillyard.core.errors import InputError
 from drillyard.core.rates import rate_text
 from drillyard.core.score import SUCCESS_RATE, Score, Scores
+from drillyard.envs.episode_table import Evaluation, fields_of
 from drillyard.envs.episodes import Purpose
+from drillyard.envs.replay import Replay, Viewer, replay
 from drillyard.envs.rollouts import EndCounter, OnEnded, greedy, play
 from drillyard.envs.task import Task
 from drillyard.envs.validator import Validator
@@ -33,6 +37,7 @@ SKILLS = {
     "pilot": "drillyard.nav.pilot.skill",
     "valve": "drillyard.valve.skill",
     "reach": "drillyard.reach.skill",
+    "gym": "drillyard.gym.skill",
 }
 
 Chosen = Callable[[str], Any]  # a setting's value, as the user gave it or else by its own default
@@ -142,14 +147,29 @@ class Skill(abc.ABC, Generic[TaskSettings]):
     def evaluation_episodes(self, settings: TaskSettings) -> int:
         return 1000
 
-    def evaluate(
-        self, policy: Policy, settings: TaskSettings, episodes: int, seed: int, on_ended: OnEnded
-    ) -> Scores:
-        """JSON values with `episodes` and the score, from episodes that training never used."""
+    def evaluation_task(
+        self, policy: Policy, settings: TaskSettings, episodes: int, seed: int
+    ) -> tuple[Task, np.ndarray]:
+        """A task that the policy fits, and that many episodes which training never used."""
         task = self.scoring_task(settings, episodes)
         policy.require_fit(task.interface)
-        unseen = task.episodes(seed, Purpose.EVALUATION, episodes)
-        return play(greedy(policy), task, unseen, [EndCounter(on_ended)]).scores()
+        return task, task.episodes(seed, Purpose.EVALUATION, episodes)
+
+    def evaluate(
+        self, policy: Policy, settings: TaskSettings, episodes: int, seed: int, on_ended: OnEnded
+    ) -> Evaluation:
+        """Its scores are JSON values, with `episodes` and the skill's score among them."""
+        task, unseen = self.evaluation_task(policy, settings, episodes, seed)
+        with contextlib.closing(task):
+            played = play(greedy(policy), task, unseen, [EndCounter(on_ended)])
+        return Evaluation(played.scores(), played, fields_of(unseen))
+
+    def replay(
+        self, policy: Policy, settings: TaskSettings, episodes: int, seed: int, number: int, on_ended: OnEnded
+    ) -> Replay:
+        """The episode of that number in the evaluation with the same arguments."""
+        open_task = functools.partial(self.evaluation_task, policy, settings, seed=seed)
+        return replay(policy, open_task, self.viewer, episodes, number, on_ended)
 
     # Exporting
 
@@ -169,6 +189,12 @@ class Skill(abc.ABC, Generic[TaskSettings]):
             f"{scores['episodes']:,} episodes: success {rate_text(scores, 'success')}, "
             f"mean return {scores['mean_return']:.1f}, in {scores['mean_steps']:.1f} steps."
         )
+
+    def viewer(self, task: Task) -> Viewer:
+        """What shows the task's only robot in the course of one episode."""
+        if type(task).render is Task.render:
+            raise InputError(f"render: the {self.name} task cannot draw itself")
+        return lambda: task.render()[0]
 
     def draw(self, axes: "Axes", policy: Policy, settings: TaskSettings) -> None:
         """What the policy does, in one picture."""

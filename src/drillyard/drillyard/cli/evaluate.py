@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from drillyard.cli.options import PATH, given_settings, json_option, named_options
+from drillyard.core.score import Scores
 from drillyard.settings import describe
 
 
@@ -38,8 +39,25 @@ def _help_by_setting() -> dict[str, str]:
     "--episodes", type=int, metavar="N", help="How many.  [default: 1000; a pilot 200; fewer in Gazebo]"
 )
 @click.option("--seed", type=int, default=0, metavar="N", help="Another seed gives other episodes.")
+@click.option("--episodes-csv", type=PATH, metavar="FILE", help="Write a row for each episode.")
+@click.option(
+    "--episode", type=int, metavar="N", help="Play only the episode of that row again, for --render."
+)
+@click.option(
+    "--render",
+    metavar="FILE",
+    help="A GIF of --episode, with the policy's outputs. Without that, of reaching's first episodes.",
+)
 @json_option
-def evaluate(run_or_model: Path, episodes: int | None, seed: int, as_json: bool, **options: Any) -> None:
+def evaluate(
+    run_or_model: Path,
+    episodes: int | None,
+    seed: int,
+    episodes_csv: Path | None,
+    episode: int | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Score a policy on episodes that training never used.
 
     burger, waffle and jackal name the shipped pilots. A policy is tried on its own task,
@@ -50,5 +68,14 @@ def evaluate(run_or_model: Path, episodes: int | None, seed: int, as_json: bool,
 
     given = given_settings(options)
     given.pop("seed", None)  # a training's settings file may be reused here, and that seed is the training's
-    scores = jobs.score(run_or_model, episodes, seed, given)
-    click.echo(json.dumps(scores) if as_json else find_skill(scores["skill"]).describe(scores))
+    scores = jobs.score(run_or_model, episodes, seed, given, episodes_csv=episodes_csv, episode=episode)
+    describe_scores = find_skill(scores["skill"]).describe if episode is None else _describe_episode
+    click.echo(json.dumps(scores) if as_json else describe_scores(scores))
+
+
+def _describe_episode(row: Scores) -> str:
+    earned = "" if row["return"] is None else f", return {row['return']:,.2f}"
+    return (
+        f"Episode {row['episode']} of {row['episodes']:,} with seed {row['seed']}: {row['outcome']} after "
+        f"{row['steps']:,} steps{earned}. Wrote {row['render']}"
+    )

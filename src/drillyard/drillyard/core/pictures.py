@@ -32,7 +32,7 @@ def save_figure(figure: "Figure", path: Path) -> None:
         figure.savefig(file, format="png", dpi=DOTS_PER_INCH)
 
 
-def save_animation(frames: Film, path: Path) -> None:
+def save_animation(frames: Film, path: Path, frame_milliseconds: int = FRAME_MILLISECONDS) -> None:
     """A GIF with one palette, which is far quicker to make than one a frame."""
     samples = [[frames[len(frames) * part // PALETTE_FRAMES]] for part in range(PALETTE_FRAMES)]
     palette = side_by_side(samples)[0].quantize(PALETTE_COLORS)
@@ -43,7 +43,7 @@ def save_animation(frames: Film, path: Path) -> None:
             "GIF",
             save_all=True,
             append_images=rest,
-            duration=FRAME_MILLISECONDS,
+            duration=frame_milliseconds,
             loop=0,
             optimize=False,
         )

@@ -28,6 +28,10 @@ class Rollouts(NamedTuple):
     def successes(self) -> np.ndarray:
         return IS_SUCCESS[self.outcomes]
 
+    def one(self, number: int) -> "Rollouts":
+        """That episode alone."""
+        return Rollouts(*(values[[number]] for values in self))
+
     def scores(self) -> Scores:
         """What every skill's evaluation reports."""
         count = len(self.outcomes)
@@ -82,8 +86,17 @@ def greedy(policy: Policy) -> Controller:
     return lambda observations, robots: policy.act(observations)
 
 
-def play(act: Controller, task: Task, episodes: np.ndarray, recorders: Sequence[Recorder] = ()) -> Rollouts:
-    """A robot whose episode ends takes the next that nobody has played, and rests once there is none."""
+def play(
+    act: Controller,
+    task: Task,
+    episodes: np.ndarray,
+    recorders: Sequence[Recorder] = (),
+    until: int | None = None,
+) -> Rollouts:
+    """A robot whose episode ends takes the next that nobody has played, and rests once there is none.
+
+    With `until`, all stop once the episode of that number has ended.
+    """
     total = len(episodes)
     played = Rollouts(np.zeros(total, np.uint8), np.zeros(total, int), np.zeros(total))
 
@@ -108,6 +121,8 @@ def play(act: Controller, task: Task, episodes: np.ndarray, recorders: Sequence[
         if not len(ended):
             continue
         played.outcomes[numbers[ended]] = result.outcomes[ended]
+        if until is not None and played.outcomes[until] != RUNNING:
+            break
         is_playing = result.outcomes == RUNNING
         restarting = ended[: total - begun]
         if len(restarting):

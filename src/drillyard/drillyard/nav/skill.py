@@ -11,6 +11,8 @@ import numpy as np
 from drillyard.core.errors import InputError
 from drillyard.core.notices import notify
 from drillyard.core.score import Scores
+from drillyard.envs.episode_table import Evaluation
+from drillyard.envs.replay import Viewer
 from drillyard.envs.rollouts import OnEnded
 from drillyard.envs.task import Task
 from drillyard.learn.composed import TrainingSettings
@@ -40,17 +42,19 @@ QUICK_TIME_DIVISOR = 3  # a policy that only circles would use up all of each ep
 
 
 class Navigation(Skill[NavTraining]):
-    """Train a TurtleBot3 to reach goals among obstacles, with DQN."""
+    """Train a TurtleBot3 to reach goals among obstacles, with DQN or PPO."""
 
     name = "nav"
     settings = NavTraining
     spaces = Spaces(observations="continuous", actions="discrete")
     algorithm = "dqn"
-    train_options = ("stage", "world", "preset", "robot", "sim", "reward")
+    train_options = ("stage", "world", "algo", "preset", "robot", "sim", "reward")
     eval_options = ("stage", "world", "robot", "sim")
 
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
         values = dict(presets.MANUAL) if chosen("preset") == "manual" else presets.fast(chosen)
+        if chosen("algo").lower() == "ppo":
+            values |= presets.PPO_ONE_ROBOT if values["robots"] == 1 else presets.PPO
         if chosen("sim") == "gazebo":
             values["validation_episodes"] = GAZEBO_EPISODES
         if chosen("start_from"):
@@ -140,9 +144,16 @@ class Navigation(Skill[NavTraining]):
     def evaluation_episodes(self, settings: NavTraining) -> int:
         return GAZEBO_EPISODES if settings.sim == "gazebo" else super().evaluation_episodes(settings)
 
+    def evaluation_task(
+        self, policy: Policy, settings: NavTraining, episodes: int, seed: int
+    ) -> tuple[Task, np.ndarray]:
+        from drillyard.nav.evaluation.scoring import evaluation_task
+
+        return evaluation_task(policy, settings, episodes, seed)
+
     def evaluate(
         self, policy: Policy, settings: NavTraining, episodes: int, seed: int, on_ended: OnEnded
-    ) -> Scores:
+    ) -> Evaluation:
         from drillyard.nav.evaluation.scoring import evaluate
 
         return evaluate(policy, settings, episodes, seed, on_ended)
@@ -153,6 +164,12 @@ class Navigation(Skill[NavTraining]):
 
     def describe(self, scores: Scores) -> str:
         return describe_scores(scores)
+
+    def viewer(self, task: Any) -> Viewer:
+        from drillyard.nav.evaluation.watching import EpisodeCanvas
+
+        canvas = EpisodeCanvas(task.simulator.worlds, task.settings, task.goal_radius)
+        return lambda: canvas.picture(task.simulator.look(0))
 
     def draw(self, axes: "Axes", policy: Policy, settings: NavTraining) -> None:
         from drillyard.nav.evaluation.drawing import draw_paths

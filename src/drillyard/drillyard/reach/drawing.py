@@ -13,17 +13,20 @@ from drillyard.core.errors import InputError
 from drillyard.core.files import make_folder
 from drillyard.core.pictures import save_animation
 from drillyard.envs.episodes import Purpose
+from drillyard.envs.replay import Viewer
 from drillyard.envs.rollouts import Paths, greedy, play
 from drillyard.policy.policy import Policy
 from drillyard.reach.evaluation import task_for
 from drillyard.reach.picture import PATH, TARGET, picture, project
 from drillyard.reach.settings import ReachSettings
+from drillyard.reach.task.task import ReachTask
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MISSED = "#d73027"
 SHOWN_EPISODES = 40
+SURVEYED_EPISODES = 1000  # whose failures are marked
 FILM_FRAMES = 120
 HELD_FRAMES = 6  # at an episode's start and end
 
@@ -35,16 +38,31 @@ class Attempt(NamedTuple):
 
 
 def draw_paths(axes: "Axes", policy: Policy, settings: ReachSettings) -> None:
-    """The tip's path to each target, over the arm at home."""
+    """The tip's path to the first targets over the arm at home, and the missed ones among many more."""
     arm, attempts = _attempts(policy, settings, seed=0)
     axes.imshow(picture(arm, arm.home), interpolation="lanczos")
     for postures, target, reached in attempts:
         tips, _ = arm.tool_pose(postures)
         axes.plot(*project(arm, tips).T, color=PATH if reached else MISSED, linewidth=0.8, alpha=0.8)
         axes.plot(*project(arm, target), "o", color=TARGET if reached else MISSED, markersize=3)
+    missed = _missed_targets(policy, settings)
+    axes.plot(*project(arm, missed).T, "x", color=MISSED, markersize=4, label=f"{len(missed):,} missed")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False)
     axes.set_axis_off()
-    successes = sum(attempt.reached for attempt in attempts)
-    axes.set_title(f"the tip reaches {successes} of {len(attempts)} targets")
+    axes.set_title(f"the tip reaches {SURVEYED_EPISODES - len(missed):,} of {SURVEYED_EPISODES:,} targets")
+
+
+def trail_viewer(task: ReachTask) -> Viewer:
+    """Pictures of the first arm, with a trail through where its tip was in the earlier ones."""
+    tips = []
+
+    def view() -> np.ndarray:
+        joints = task.simulator.joints[0]
+        tip, _ = task.arm.tool_pose(joints)
+        tips.append(tip)
+        return picture(task.arm, joints, task.targets[0], np.array(tips))
+
+    return view
 
 
 def animate(policy: Policy, settings: ReachSettings, seed: int = 0) -> Iterator[np.ndarray]:
@@ -68,6 +86,12 @@ def _frames(arm: Arm, attempt: Attempt) -> Iterator[np.ndarray]:
         frame = picture(arm, joints, attempt.target, tips[: step + 1])
         is_held = step in (0, len(tips) - 1)
         yield from [frame] * (HELD_FRAMES if is_held else 1)
+
+
+def _missed_targets(policy: Policy, settings: ReachSettings) -> np.ndarray:
+    task = task_for(policy, settings, SURVEYED_EPISODES)
+    episodes = task.episodes(0, Purpose.EVALUATION, SURVEYED_EPISODES)
+    return episodes["target"][~play(greedy(policy), task, episodes).successes]
 
 
 def _attempts(policy: Policy, settings: ReachSettings, seed: int) -> tuple[Arm, list[Attempt]]:

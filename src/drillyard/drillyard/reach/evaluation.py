@@ -4,8 +4,9 @@ import dataclasses
 
 import numpy as np
 
+from drillyard.arm import Arm
 from drillyard.core.rates import rate_scores
-from drillyard.core.score import Scores
+from drillyard.envs.episode_table import Columns, Ends, Evaluation, columns_of
 from drillyard.envs.episodes import Purpose
 from drillyard.envs.rollouts import Controller, EndCounter, OnEnded, Recorder, greedy, play
 from drillyard.envs.task import StepResult
@@ -48,14 +49,33 @@ def task_for(policy: Policy, settings: ReachSettings, episodes: int) -> ReachTas
     return task
 
 
-def evaluate(policy: Policy, settings: ReachSettings, count: int, seed: int, on_ended: OnEnded) -> Scores:
+def evaluate(policy: Policy, settings: ReachSettings, count: int, seed: int, on_ended: OnEnded) -> Evaluation:
     task = task_for(policy, settings, count)
     episodes = task.episodes(seed, Purpose.EVALUATION, count)
     contacts = Contacts(task.simulator, count)
-    scores = play(greedy(policy), task, episodes, [contacts, EndCounter(on_ended)]).scores()
+    ends = Ends(lambda robots: task.simulator.joints[robots], count, task.arm.dof)
+    played = play(greedy(policy), task, episodes, [contacts, ends, EndCounter(on_ended)])
+    scores = played.scores()
+    details = _reach_columns(task.arm, episodes, ends.places)
     if settings.sim == "mujoco":
+        details["touched"] = contacts.touched.astype(int)
         scores |= rate_scores("contact", contacts.touched.sum(), count)
         task = scoring_task(dataclasses.replace(settings, sim="embedded"), count)
     baseline = play(inverse_kinematics(task), task, episodes).scores()
     about = {"task": settings.task, "robot": task.arm.name, "sim": settings.sim, "reward": settings.reward}
-    return scores | about | {"baseline": baseline}
+    return Evaluation(scores | about | {"baseline": baseline}, played, details)
+
+
+def _reach_columns(arm: Arm, episodes: np.ndarray, end_joints: np.ndarray) -> Columns:
+    """Where the tip started, was to go and ended, and then the joints at both times."""
+    starts, _ = arm.tool_pose(episodes["start"])
+    ends, _ = arm.tool_pose(end_joints)
+    joints = range(1, arm.dof + 1)
+    return {
+        **columns_of("start", starts, "xyz"),
+        **columns_of("goal", episodes["target"], "xyz"),
+        **columns_of("end", ends, "xyz"),
+        "end_distance": np.linalg.norm(episodes["target"] - ends, axis=1),
+        **columns_of("start_joint", episodes["start"], joints),
+        **columns_of("end_joint", end_joints, joints),
+    }

@@ -9,6 +9,8 @@ import numpy as np
 from drillyard.core.errors import InputError
 from drillyard.core.rates import rate_text, text_table
 from drillyard.core.score import Scores
+from drillyard.envs.episode_table import Evaluation
+from drillyard.envs.replay import Viewer
 from drillyard.envs.rollouts import OnEnded
 from drillyard.envs.task import Task
 from drillyard.learn.composed import TrainingSettings
@@ -30,14 +32,14 @@ QUICK_SLACK = 0.02
 
 
 class Reaching(Skill[ReachTraining]):
-    """Train an arm to bring its tip within 1 cm of a target, with SAC or DDPG."""
+    """Train an arm to bring its tip within 1 cm of a target, with DDPG, TD3, SAC or PPO."""
 
     name = "reach"
     settings = ReachTraining
     spaces = Spaces(observations="continuous", actions="continuous")
     algorithm = "sac"
     train_options = ("algo", "reward", "task", "preset", "robot")
-    eval_options = ("task", "robot", "sim", "render")
+    eval_options = ("task", "robot", "sim")
 
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
         if chosen("render"):
@@ -45,6 +47,8 @@ class Reaching(Skill[ReachTraining]):
         if chosen("preset") == "paper":
             return presets.PAPER
         values = presets.FAST_WORKSPACE if chosen("task") == "workspace" else presets.FAST
+        if chosen("algo").lower() == "ppo":
+            values = values | presets.FAST_PPO | {"steps": presets.PPO_STEPS_FACTOR * values["steps"]}
         # Only arriving pays. A critic that rates hovering higher still would unlearn the task.
         return values | {"max_return": chosen("success_bonus") + 1}
 
@@ -87,9 +91,17 @@ class Reaching(Skill[ReachTraining]):
     def evaluation_episodes(self, settings: ReachTraining) -> int:
         return EVALUATION_EPISODES
 
+    def evaluation_task(
+        self, policy: Policy, settings: ReachTraining, episodes: int, seed: int
+    ) -> tuple[Task, np.ndarray]:
+        from drillyard.reach.task.arm_files import require_unchanged
+
+        require_unchanged(policy, settings)
+        return super().evaluation_task(policy, settings, episodes, seed)
+
     def evaluate(
         self, policy: Policy, settings: ReachTraining, episodes: int, seed: int, on_ended: OnEnded
-    ) -> Scores:
+    ) -> Evaluation:
         from drillyard.reach.evaluation import evaluate
 
         if settings.render:
@@ -117,6 +129,11 @@ class Reaching(Skill[ReachTraining]):
         if "contact_rate" in scores:
             lines.append(f"The arm touched the table or itself in {rate_text(scores, 'contact')}.")
         return "\n".join(lines)
+
+    def viewer(self, task: Any) -> Viewer:
+        from drillyard.reach.drawing import trail_viewer
+
+        return trail_viewer(task)
 
     def draw(self, axes: "Axes", policy: Policy, settings: ReachTraining) -> None:
         from drillyard.reach.drawing import draw_paths

@@ -3,6 +3,7 @@
 import numpy as np
 
 from drillyard.core.score import Scores
+from drillyard.envs.episode_table import Evaluation
 from drillyard.envs.episodes import Purpose
 from drillyard.envs.rollouts import EndCounter, OnEnded, Recorder, greedy, play
 from drillyard.envs.task import Outcome, StepResult
@@ -30,17 +31,29 @@ class Turns(Recorder):
 
 
 def evaluate(policy: Policy, settings: ValveSettings, count: int, seed: int, on_ended: OnEnded) -> Scores:
-    """`turned_degrees` is the median turn in the wanted direction, as the hinge measured it."""
+    return evaluation(policy, settings, count, seed, on_ended).scores
+
+
+def evaluation(
+    policy: Policy, settings: ValveSettings, count: int, seed: int, on_ended: OnEnded
+) -> Evaluation:
+    """The score `turned_degrees` is the median turn in the wanted direction, as the hinge measured it."""
     valve = SimulatedValve(settings)
     policy.require_fit(valve.interface)
     episodes = valve.episodes(seed, Purpose.EVALUATION, count)
     turns = Turns(valve)
     played = play(greedy(policy), valve, episodes, [turns, EndCounter(on_ended)])
     stuck_rate = float(np.mean(turns.stuck))
-    return played.scores() | {
+    scores = played.scores() | {
         "turned_degrees": float(np.median(turns.degrees)),
         "least_turned_degrees": min(turns.degrees),
         "stuck": stuck_rate > 0.5,
         "stuck_rate": stuck_rate,
         "peak_torque_share": turns.peak_torque_share,
     }
+    details = {
+        "goal_degrees": episodes["degrees"],
+        "turned_degrees": np.array(turns.degrees),
+        "stuck": np.array(turns.stuck, int),
+    }
+    return Evaluation(scores, played, details)

@@ -7,6 +7,7 @@ import numpy as np
 
 from drillyard.core.rates import rate_text
 from drillyard.core.score import Scores
+from drillyard.envs.episode_table import Evaluation
 from drillyard.envs.rollouts import OnEnded
 from drillyard.envs.task import Task
 from drillyard.learn.learner import Spaces
@@ -52,10 +53,10 @@ class Valve(Skill[ValveSettings]):
 
     def evaluate(
         self, policy: Policy, settings: ValveSettings, episodes: int, seed: int, on_ended: OnEnded
-    ) -> Scores:
-        from drillyard.valve.evaluation import evaluate
+    ) -> Evaluation:
+        from drillyard.valve.evaluation import evaluation
 
-        return evaluate(policy, settings, episodes, seed, on_ended)
+        return evaluation(policy, settings, episodes, seed, on_ended)
 
     def describe(self, scores: Scores) -> str:
         text = (

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from drillyard.envs.episode_table import Ends
 from drillyard.envs.episodes import Purpose
 from drillyard.envs.rollouts import Paths, Recorder, greedy, play
 from drillyard.envs.task import Outcome
+from drillyard.nav.evaluation.watching import TRAIL
 from drillyard.nav.settings import NavSettings, SceneSettings
 from drillyard.nav.sim.canvas import GOAL, LEG, MOVER, PERSON, ROBOT, SIZE, Canvas
 from drillyard.nav.task.scenario import load_scenario
@@ -20,19 +22,38 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 COLORS = {Outcome.GOAL: GOAL, Outcome.COLLISION: "#d62828", Outcome.TIME_LIMIT: "#8d5fd3"}
-TRAIL = "#a9c8e4"
+FAILURE_MARKERS = {Outcome.COLLISION: "x", Outcome.TIME_LIMIT: "o"}
 GAP = np.full((1, 2), np.nan)  # Matplotlib lifts the pen here, so that many paths are one line
 SHOWN_PATHS = 100
+SURVEYED_EPISODES = 500  # whose failures are marked
 ANIMATED_ROBOTS = 12
 MAX_FRAMES = 120
 HELD_STEPS = 10  # after the last episode's end
 
 
 def draw_paths(axes: "Axes", policy: Policy, settings: NavSettings) -> None:
-    """The paths, coloured by how they ended."""
-    task, episodes = _first_world_episodes(settings, SHOWN_PATHS)
-    outcomes, paths = _play(policy, task, episodes)
-    plot_paths(axes, task.scenario.worlds[0], settings, episodes, outcomes, paths)
+    """The first paths, coloured by how they ended, and the ends of the failures among many more episodes."""
+    task, episodes = _first_world_episodes(settings, SURVEYED_EPISODES)
+    shown = episodes[:SHOWN_PATHS]
+    outcomes, paths = _play(policy, task, shown)
+    plot_paths(axes, task.scenario.worlds[0], settings, shown, outcomes, paths)
+    further = episodes[SHOWN_PATHS:]
+    ends = Ends(task.simulator.poses, len(further), size=3)
+    further_outcomes = play(greedy(policy), task, further, [ends]).outcomes
+    shown_ends = [path[-1] for path in paths]
+    mark_failures(axes, np.r_[outcomes, further_outcomes], np.r_[shown_ends, ends.places])
+
+
+def mark_failures(axes: "Axes", outcomes: np.ndarray, ends: np.ndarray) -> None:
+    """A mark where each failed episode ended, and a count of each outcome. Rows of `ends` begin with x and y."""
+    arrivals = np.count_nonzero(outcomes == Outcome.GOAL)
+    axes.plot([], [], color=COLORS[Outcome.GOAL], label=f"{arrivals} {Outcome.GOAL.label}")
+    for outcome, marker in FAILURE_MARKERS.items():
+        points = ends[outcomes == outcome, :2]
+        label = f"{len(points)} {outcome.label}"
+        axes.plot(*points.T, marker, color=COLORS[outcome], fillstyle="none", markersize=5, label=label)
+    axes.set_title(f"{len(outcomes)} episodes")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.05), ncols=3, frameon=False, columnspacing=1)
 
 
 def plot_paths(
@@ -56,15 +77,11 @@ def plot_paths(
     for outcome, color in COLORS.items():
         chosen = [paths[index][:, :2] for index in np.flatnonzero(outcomes == outcome).tolist()]
         points = np.concatenate([GAP, *(np.r_[path, GAP] for path in chosen)])
-        axes.plot(*points.T, color=color, linewidth=0.8, alpha=0.7, label=f"{len(chosen)} {outcome.label}")
-        if outcome is not Outcome.GOAL:
-            ends = np.array([path[-1] for path in chosen]).reshape(-1, 2)
-            axes.plot(*ends.T, "x", color=color)
+        axes.plot(*points.T, color=color, linewidth=0.8, alpha=0.7)
     axes.plot(
         *episodes["goal"].T, "*", color=GOAL, markersize=7, markeredgecolor="white", markeredgewidth=0.4
     )
-    axes.set(title=f"{len(episodes)} episodes", xlim=canvas.extent[:2], ylim=canvas.extent[2:], ylabel="m")
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.05), ncols=3, frameon=False, columnspacing=1)
+    axes.set(xlim=canvas.extent[:2], ylim=canvas.extent[2:], ylabel="m")
 
 
 def animate(policy: Policy, settings: NavSettings) -> Iterator[np.ndarray]:

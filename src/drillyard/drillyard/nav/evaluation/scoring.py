@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from drillyard.core.score import Scores
+from drillyard.envs.episode_table import Columns, Ends, Evaluation, columns_of
 from drillyard.envs.episodes import Purpose
-from drillyard.envs.rollouts import Controller, EndCounter, OnEnded, Recorder, greedy, play
+from drillyard.envs.rollouts import EndCounter, OnEnded, Recorder, greedy, play
 from drillyard.envs.task import StepResult
 from drillyard.nav.evaluation.reactive import ReactiveController
 from drillyard.nav.evaluation.scores import outcome_scores
@@ -22,6 +23,7 @@ from drillyard.policy.policy import Policy
 # Each new start costs a search, so beyond both of these, paths are not compared with the shortest.
 MAX_SEARCHED_CELLS = 10_000_000
 MIN_SEARCHES = 20
+POSE = ("x", "y", "yaw")
 
 
 class Odometer(Recorder):
@@ -45,22 +47,46 @@ class Odometer(Recorder):
         return poses[:, 0] + 1j * poses[:, 1]
 
 
-def evaluate(policy: Policy, settings: NavTraining, count: int, seed: int, on_ended: OnEnded) -> Scores:
+def evaluation_task(
+    policy: Policy, settings: NavTraining, count: int, seed: int
+) -> tuple[SimulatedNavTask, np.ndarray]:
+    """A task in the settings' simulator, and the episodes to play in it."""
     scenario = load_scenario(settings).for_seed(seed, Purpose.EVALUATION)
     embedded = scoring_task(scenario, count)
     policy.require_fit(embedded.interface)
     episodes = embedded.episodes(seed, Purpose.EVALUATION, count)
-    task = embedded
-    if settings.sim == "gazebo":
-        task = scoring_task(scenario, count, settings.sim)
-        episodes = episodes[np.argsort(episodes["world"], kind="stable")]  # it starts anew for each world
-    shortest = shortest_paths(scenario.placements, episodes, settings.goal_radius)
+    if settings.sim == "embedded":
+        return embedded, episodes
+    by_world = np.argsort(episodes["world"], kind="stable")  # Gazebo starts anew for each world
+    return scoring_task(scenario, count, settings.sim), episodes[by_world]
+
+
+def evaluate(policy: Policy, settings: NavTraining, count: int, seed: int, on_ended: OnEnded) -> Evaluation:
+    task, episodes = evaluation_task(policy, settings, count, seed)
+    odometer = Odometer(task.simulator, count)
+    ends = Ends(task.simulator.poses, count, len(POSE))
     with contextlib.closing(task):
-        own = _scores(greedy(policy), task, episodes, shortest, [EndCounter(on_ended)])
-    reactive = ReactiveController(settings, embedded.interface)
-    baseline = _scores(reactive, embedded, episodes, shortest)
+        played = play(greedy(policy), task, episodes, [odometer, ends, EndCounter(on_ended)])
+    shortest = shortest_paths(task.scenario.placements, episodes, settings.goal_radius)
+    own = outcome_scores(played, odometer.lengths / shortest)
     about = {"world": settings.world_name, "robot": settings.robot, "sim": settings.sim}
-    return own | about | {"baseline": baseline}
+    baseline = _reactive_scores(settings, scoring_task(task.scenario, count), episodes, shortest)
+    details = trip_columns(episodes, ends.places, odometer.lengths, shortest)
+    return Evaluation(own | about | {"baseline": baseline}, played, details)
+
+
+def trip_columns(
+    episodes: np.ndarray, ends: np.ndarray, lengths: np.ndarray, shortest: np.ndarray
+) -> Columns:
+    """Where each episode went. `ends` are poses, and the two lengths are metres."""
+    return {
+        "world": episodes["world"],
+        **columns_of("start", episodes["start"], POSE),
+        **columns_of("goal", episodes["goal"], "xy"),
+        **columns_of("end", ends, POSE),
+        "path_length": lengths,
+        "shortest_path": shortest,
+    }
 
 
 def shortest_paths(placements: Sequence[Placement], episodes: np.ndarray, goal_radius: float) -> np.ndarray:
@@ -81,13 +107,9 @@ def shortest_paths(placements: Sequence[Placement], episodes: np.ndarray, goal_r
     return np.where(to_rim > 0, to_rim, np.nan)
 
 
-def _scores(
-    act: Controller,
-    task: SimulatedNavTask,
-    episodes: np.ndarray,
-    shortest: np.ndarray,
-    recorders: Sequence[Recorder] = (),
+def _reactive_scores(
+    settings: NavTraining, task: SimulatedNavTask, episodes: np.ndarray, shortest: np.ndarray
 ) -> Scores:
     odometer = Odometer(task.simulator, len(episodes))
-    played = play(act, task, episodes, [odometer, *recorders])
+    played = play(ReactiveController(settings, task.interface), task, episodes, [odometer])
     return outcome_scores(played, odometer.lengths / shortest)

@@ -10,7 +10,8 @@ from drillyard.envs.episodes import Purpose
 from drillyard.envs.rollouts import Recorder, play
 from drillyard.envs.task import StepResult
 from drillyard.nav.drive.steering import PolicySteering, fitted_helm
-from drillyard.nav.evaluation.drawing import MAX_FRAMES, TRAIL, plot_paths
+from drillyard.nav.evaluation.drawing import MAX_FRAMES, mark_failures, plot_paths
+from drillyard.nav.evaluation.watching import TRAIL
 from drillyard.nav.pilot.courses import Course, evaluation_course
 from drillyard.nav.pilot.scenario import WORLDS
 from drillyard.nav.pilot.settings import PilotTraining
@@ -22,7 +23,7 @@ from drillyard.policy.policy import Policy
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SHOWN_PATHS = 30
+SHOWN_PATHS = 60
 ANIMATED_EPISODES = 3
 SHOWN_GENERATED_WORLD = 1  # a building
 
@@ -51,12 +52,13 @@ class _Film(Recorder):
 
 
 def draw_paths(axes: "Axes", policy: Policy, settings: PilotTraining) -> None:
-    """The paths, coloured by how they ended."""
+    """The paths, coloured by how they ended, with a mark at the end of each failure."""
     course = _course_in_one_world(settings, SHOWN_PATHS)
     helm = fitted_helm(policy, settings.robot_model)
     played, logs = run_trial(steered_by(PolicySteering(policy, helm)), settings, course)
     world = course.worlds[course.episodes["world"][0]]
     plot_paths(axes, world, settings, course.episodes, played.outcomes, [log.poses for log in logs])
+    mark_failures(axes, played.outcomes, np.array([log.poses[-1] for log in logs]))
 
 
 def animate(policy: Policy, settings: PilotTraining) -> Iterator[np.ndarray]:

@@ -7,14 +7,16 @@ import numpy as np
 
 from drillyard.core.rates import rate_text, text_table
 from drillyard.core.score import Scores
+from drillyard.envs.episode_table import Evaluation
 from drillyard.envs.rollouts import EndCounter, OnEnded, Rollouts
 from drillyard.envs.task import COLLISION
 from drillyard.nav.drive.steering import PolicySteering, fitted_helm
 from drillyard.nav.evaluation.scores import RATES, outcome_scores
+from drillyard.nav.evaluation.scoring import trip_columns
 from drillyard.nav.pilot.courses import evaluation_course
 from drillyard.nav.pilot.dwa import DwaSteering
 from drillyard.nav.pilot.settings import PilotTraining
-from drillyard.nav.pilot.trial import Log, run_trial, steered_by
+from drillyard.nav.pilot.trial import Log, run_trial, steered_by, without_returns
 from drillyard.nav.robot.frames import as_points
 from drillyard.policy.policy import Policy
 
@@ -23,7 +25,7 @@ MOVING = 0.01  # m/s
 PERSONAL_SPACE = 0.5  # m
 
 
-def evaluate(policy: Policy, settings: PilotTraining, count: int, seed: int, on_ended: OnEnded) -> Scores:
+def evaluate(policy: Policy, settings: PilotTraining, count: int, seed: int, on_ended: OnEnded) -> Evaluation:
     robot = settings.robot_model
     helm = fitted_helm(policy, robot)
     course = evaluation_course(settings, count, seed)
@@ -44,7 +46,15 @@ def evaluate(policy: Policy, settings: PilotTraining, count: int, seed: int, on_
     if any(world.has_people or world.movers for world in course.worlds):
         own |= manners(*own_trial, settings.step_period)
         baseline |= manners(*dwa_trial, settings.step_period)
-    return own | about | {"baseline": baseline}
+    played, logs = own_trial
+    ends = np.array([log.poses[-1] for log in logs])
+    details = trip_columns(course.episodes, ends, _path_lengths(logs), shortest)
+    details["nearest_approach"] = np.array([log.margins.min() for log in logs])
+    return Evaluation(own | about | {"baseline": baseline}, without_returns(played), details)
+
+
+def _path_lengths(logs: Sequence[Log]) -> np.ndarray:
+    return np.array([np.abs(np.diff(as_points(log.poses))).sum() for log in logs])
 
 
 def _scaled(on_ended: OnEnded, share: float) -> OnEnded:
@@ -72,8 +82,7 @@ def trial_scores(
 ) -> Scores:
     """`shortest` is in metres, for each episode. All but the rates are means over the arrivals."""
     period = settings.step_period
-    lengths = np.array([np.abs(np.diff(as_points(log.poses))).sum() for log in logs])
-    scores = outcome_scores(played, lengths / shortest)
+    scores = outcome_scores(played, _path_lengths(logs) / shortest)
     arrivals = [log for log, has_arrived in zip(logs, played.successes, strict=True) if has_arrived]
     if not arrivals:
         return scores | dict.fromkeys(

@@ -10,6 +10,8 @@ import numpy as np
 from drillyard.core.errors import InputError
 from drillyard.core.notices import notify
 from drillyard.core.score import Scores
+from drillyard.envs.episode_table import Evaluation
+from drillyard.envs.replay import Replay
 from drillyard.envs.rollouts import MAX_BATCH, OnEnded
 from drillyard.envs.task import Task
 from drillyard.learn.composed import TrainingSettings
@@ -39,7 +41,7 @@ class Piloting(Skill[PilotTraining]):
     eval_options = ("stage", "world", "robot", "sim")
 
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
-        return presets.DQN if (chosen("algo") or self.algorithm).lower() == "dqn" else presets.ACTOR_CRITIC
+        return presets.PRESETS.get(chosen("algo").lower(), presets.ACTOR_CRITIC)
 
     def spaces_with(self, settings: PilotTraining) -> Spaces:
         return self.other_spaces[0] if settings.discrete else self.spaces
@@ -93,10 +95,23 @@ class Piloting(Skill[PilotTraining]):
 
     def evaluate(
         self, policy: Policy, settings: PilotTraining, episodes: int, seed: int, on_ended: OnEnded
-    ) -> Scores:
+    ) -> Evaluation:
         from drillyard.nav.pilot.scoring import evaluate
 
         return evaluate(policy, _with_robot_of(policy, settings), episodes, seed, on_ended)
+
+    def replay(
+        self,
+        policy: Policy,
+        settings: PilotTraining,
+        episodes: int,
+        seed: int,
+        number: int,
+        on_ended: OnEnded,
+    ) -> Replay:
+        from drillyard.nav.pilot.replay import replay
+
+        return replay(policy, _with_robot_of(policy, settings), episodes, seed, number)
 
     def constants(self, policy: Policy, settings: PilotTraining) -> Mapping[str, Any]:
         from drillyard.nav.drive.loading import trained_robot

@@ -1,6 +1,7 @@
 """Whole pilots, stop rules and all, driving simulated robots through their own lidars."""
 
 import contextlib
+import copy
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from drillyard.nav.drive.steering import Steering
 from drillyard.nav.pilot.courses import Course
 from drillyard.nav.pilot.settings import PilotTraining
 from drillyard.nav.robot.frames import as_points
+from drillyard.nav.robot.lidar import RawScan
 from drillyard.nav.routes.atlas import Atlas
 from drillyard.nav.sim.choice import open_simulator
 from drillyard.nav.sim.fleet import Fleet
@@ -114,6 +116,11 @@ class Crew(Recorder):
     def stepped(self, robots: np.ndarray, numbers: np.ndarray, result: StepResult) -> None:
         self._record(robots, numbers)
 
+    def next_scan(self, robot: int) -> RawScan:
+        """The scan that its pilot is about to get, noise and all. Looking does not change it."""
+        rng = copy.deepcopy(self._rngs[robot])
+        return self._task.simulator.raw_scan(robot, rng, self._task.settings.robot_model.lidar)
+
     def logs(self) -> list[Log]:
         tables = map(np.array, self._rows)
         return [Log(table[:, :3], table[:, 3:5], *table[:, 5:].T) for table in tables]
@@ -131,6 +138,11 @@ class Crew(Recorder):
         )
         for number, row in zip(numbers.tolist(), rows, strict=True):
             self._rows[number].append(row)
+
+
+def without_returns(played: Rollouts) -> Rollouts:
+    """A trial has no reward, and a return of 0 would read as a result."""
+    return played._replace(returns=np.full(len(played.returns), np.nan))
 
 
 def run_trial(
