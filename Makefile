@@ -4,6 +4,8 @@ PYTHON ?= $(or $(if $(ROS_DISTRO),,$(PREFERRED_PYTHON)),python3)
 STAGE ?= 4
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
+# It does not inherit --jobs: only one pip at a time may write to .venv, and colcon chooses its own number.
+SERIAL_MAKE := MAKEFLAGS= $(MAKE) --no-print-directory
 # The importable package inside each ROS package, such as src/drillyard/drillyard.
 SOURCES := $(patsubst %/__init__.py,%,$(wildcard src/*/*/__init__.py))
 
@@ -14,7 +16,7 @@ REQUIRE_VENV = $(PYTHON) -c 'import ensurepip' 2> /dev/null || \
 REQUIRE_TENSORFLOWS_PYTHON = $(PYTHON) -c 'import sys; sys.exit(sys.version_info >= (3, 15))' || \
 	{ echo "Error: TensorFlow has no build for $$($(PYTHON) -V) yet; install Python 3.14" >&2; exit 2; }
 
-.PHONY: train setup ros gazebo ray robot system test lint docs peers benchmarks pins
+.PHONY: train setup ros gazebo ray sb3 robot system test test-pip test-conda lint docs peers benchmarks pins
 .DEFAULT_GOAL := train
 
 train: .venv/.base
@@ -30,6 +32,9 @@ gazebo: system setup
 
 ray: setup .venv/.ray
 
+sb3: setup
+	bash tools/install_sb3.sh
+
 # On the robot itself, with its ROS 2 sourced: dqn_drive and its launch file, without TensorFlow, Numba or Qt.
 robot:
 	@test -n "$$ROS_DISTRO" || { echo "Error: source ROS 2 and the TurtleBot3's workspace first" >&2; exit 2; }
@@ -43,9 +48,17 @@ robot:
 system:
 	@bash tools/install_system_packages.sh
 
-test: lint ros ray
-	bash tools/install_gazebo.sh --if-possible
+# What pip installs and what conda installs lie in different folders, so the two go side by side.
+test:
+	$(MAKE) --no-print-directory --jobs 2 test-pip test-conda
 	$(CONFINE) bash tools/run_tests.sh
+
+test-pip: system .venv/.base
+	$(SERIAL_MAKE) lint ros ray
+
+test-conda: .venv/.base
+	bash tools/install_gazebo.sh --if-possible
+	bash tools/install_sb3.sh --if-possible
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -14,6 +14,10 @@ from drillyard.nav.sim.gazebo.install import GazeboMissing, find_gazebo
 
 # They have no doctests, and cannot be imported without ROS 2's launch tools.
 collect_ignore_glob = ["drillyard_bringup/launch", "*launching.py"]
+# These import Stable-Baselines3, so a test runs them with `sb3_python`.
+collect_ignore = ["drillyard/drillyard/sb3.py", "drillyard/test/sb3/adapter_checks.py"]
+
+SB3_ENVIRONMENT = Path(__file__).resolve().parents[1] / ".venv-sb3"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -32,6 +36,15 @@ def gazebo():
         return find_gazebo()
     except GazeboMissing as error:
         (pytest.fail if os.environ.get("DRILLYARD_REQUIRE_GAZEBO") else pytest.skip)(str(error))
+
+
+@pytest.fixture(scope="session")
+def sb3_python():
+    """A Python that has both this library and Stable-Baselines3."""
+    if not (SB3_ENVIRONMENT / ".installed").exists():
+        reason = "Stable-Baselines3 is not installed: run `make sb3`, which needs micromamba or conda"
+        (pytest.fail if os.environ.get("DRILLYARD_REQUIRE_SB3") else pytest.skip)(reason)
+    return SB3_ENVIRONMENT / "bin/python"
 
 
 @pytest.fixture

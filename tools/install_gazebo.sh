@@ -8,11 +8,8 @@ if [ -e .gazebo/.unfinished ]; then
 elif .venv/bin/python -c 'from drillyard.nav.sim.gazebo.install import find_gazebo; find_gazebo()' 2> /dev/null; then
   exit 0
 fi
-if ! conda="$(command -v micromamba || command -v mamba || command -v conda)"; then
-  echo "Gazebo comes from conda-forge, and neither micromamba nor conda is on the PATH." >&2
-  [ "${1:-}" = --if-possible ]
-  exit
-fi
+. tools/conda.sh
+find_conda Gazebo "$@"
 echo "Installing Gazebo into .gazebo (3 GB, once)"
 trap '[ ! -d .gazebo ] || touch .gazebo/.unfinished' EXIT
 "$conda" create --yes --quiet --prefix "$PWD/.gazebo" --override-channels --channel conda-forge \

@@ -15,6 +15,7 @@ jobs:
     timeout-minutes: 30
     env:
       DRILLYARD_REQUIRE_GAZEBO: 1
+      DRILLYARD_REQUIRE_SB3: 1
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -8,11 +8,12 @@ import stable_baselines3
 import torch
 from threadpoolctl import threadpool_limits
 
-from benchmarks.peers.sb3_shared import NativeEnv, Until, numpy_layers
+from benchmarks.peers.sb3_shared import Until, numpy_layers
 from drillyard.nav.skill import SKILL
 from drillyard.nav.task import simulated  # noqa: F401, so that its import is not timed as training
 from drillyard.policy.layers import Layer, forward
 from drillyard.policy.policy import Policy
+from drillyard.sb3 import Sb3VecEnv
 
 # Distances from 0 to 3.5 m and the angle, each brought to about ±1.
 SCALING = Layer(
@@ -80,7 +81,7 @@ def train_to_target(
     }
     # With `progress` it gets there sooner than with the fast preset's `wary`.
     starts = config.task.random_starts if helped else 0
-    envs = NativeEnv(Encoded(robots, encoder, random_starts=starts, reward="progress"), seed)
+    envs = Sb3VecEnv(Encoded(robots, encoder, random_starts=starts, reward="progress"))
     model = getattr(stable_baselines3, name)(
         "MlpPolicy", envs, seed=seed, device="cpu", policy_kwargs=network, **options
     )

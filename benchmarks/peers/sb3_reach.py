@@ -6,14 +6,16 @@ import gymnasium
 import numpy as np
 import stable_baselines3
 import torch
+from gymnasium.wrappers.vector import TransformReward
 from stable_baselines3.common.noise import NormalActionNoise, VectorizedActionNoise
 from threadpoolctl import threadpool_limits
 
-from benchmarks.peers.sb3_shared import NativeEnv, Until, numpy_layers
+from benchmarks.peers.sb3_shared import Until, numpy_layers
 from drillyard.policy.layers import Layer
 from drillyard.policy.policy import Policy
 from drillyard.reach.skill import SKILL
 from drillyard.reach.task import task  # noqa: F401, so that its import is not timed as training
+from drillyard.sb3 import Sb3VecEnv
 
 
 class BatchNoise(VectorizedActionNoise):
@@ -47,9 +49,10 @@ def train(
         options["action_noise"] = BatchNoise(noise, robots)
     optimizer = {"fused": True, "betas": (0.9, options.pop("beta2"))}
     network = {"net_arch": options.pop("net_arch"), "optimizer_kwargs": optimizer}
-    native = NativeEnv(envs, seed, options.pop("reward_scale"))
+    reward_scale = options.pop("reward_scale")
+    scaled = Sb3VecEnv(TransformReward(envs, lambda rewards: reward_scale * rewards))
     model = getattr(stable_baselines3, name)(
-        "MlpPolicy", native, seed=seed, device="cpu", policy_kwargs=network, **options
+        "MlpPolicy", scaled, seed=seed, device="cpu", policy_kwargs=network, **options
     )
     with threadpool_limits(1, "blas"):
         model.learn(steps, Until(is_done, config.loop.validation_period // 4, give_up), log_interval=None)

@@ -4,44 +4,11 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
 import torch
 import torch._dynamo  # its first optimiser would import this, and that is not training
-from gymnasium.vector import VectorEnv
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecEnv
 
 from drillyard.policy.layers import Layer
-
-
-class NativeEnv(VecEnv):
-    """A native vector environment in Stable-Baselines3's interface, which costs it no Python loop a robot."""
-
-    def __init__(self, envs: VectorEnv, seed: int, reward_scale: float = 1.0) -> None:
-        self._envs, self._seed, self._reward_scale = envs, seed, reward_scale
-        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
-
-    def reset(self) -> np.ndarray:
-        return self._envs.reset(seed=self._seed)[0]
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self._actions = actions
-
-    def step_wait(self) -> tuple:
-        observations, rewards, terminated, truncated, info = self._envs.step(self._actions)
-        infos: list[dict] = [{}] * self.num_envs
-        for robot in np.flatnonzero(terminated | truncated):
-            last = info["final_obs"][robot]
-            infos[robot] = {"terminal_observation": last, "TimeLimit.truncated": truncated[robot]}
-        return observations, (self._reward_scale * rewards).astype(np.float32), terminated | truncated, infos
-
-    def get_attr(self, *_: Any, **__: Any) -> list:
-        return [None] * self.num_envs
-
-    def env_is_wrapped(self, *_: Any, **__: Any) -> list[bool]:
-        return [False] * self.num_envs
-
-    close = set_attr = env_method = get_attr  # type: ignore[assignment]
 
 
 class Until(BaseCallback):

@@ -48,6 +48,7 @@ LAUNCH_TOOLS = [
 ]
 REPLACED_FILES = {"src/drillyard/drillyard/nav/policies/general.npz"}  # The changelog has the upgrade step.
 FILE_NAMES = {"drillyard.json"}  # They only look like Python names.
+NEEDS_SB3 = "drillyard.sb3"  # The adapter's own tests import it.
 
 
 def find_all(pattern, pages):
@@ -104,7 +105,7 @@ def test_every_dotted_name_imports(pages):
     # The examples of extensions name modules that they add, and have a test of their own.
     pages = [dataclasses.replace(page, text=page.text.partition("## Extending it")[0]) for page in pages]
     for name in find_all(r"(?<![\w./])drillyard(?:\.\w+)+", pages):
-        if name not in FILE_NAMES:
+        if name not in FILE_NAMES and not name.startswith(NEEDS_SB3):
             pkgutil.resolve_name(name)
 
 
