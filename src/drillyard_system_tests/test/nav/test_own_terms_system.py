@@ -6,6 +6,11 @@ import pytest
 from drillyard_msgs.srv import ResetRobots
 from turtlebot3_msgs.srv import Dqn
 
+from drillyard.core.errors import InputError
+from drillyard.nav.rewards import progress
+from drillyard.nav.settings import NavSettings
+from turtlebot3_dqn.environment.topics_env import TopicsEnv
+
 DQN = "turtlebot3_dqn"
 TERM = "open('trace', 'w').close()\ndef ahead(senses):\n    return senses.scan[:, 0]\n"
 
@@ -20,6 +25,12 @@ def test_a_robot_behind_the_topics_backs_up_and_feels_it(system):
     assert list(first) == pytest.approx([0, 0, 0, 0, 2.382] * 2, abs=0.05)
     state = system.probe.ask(Dqn, "rl_agent_interface", action=1).state
     assert list(state[:4]) == pytest.approx([-0.1, 0, -0.1, 0]) and state[5:] == first[:5]
+
+
+def test_a_robot_behind_the_topics_may_not_back_up_blindly():
+    settings = NavSettings(robot="jackal", actions=[[0.1, 0], [-0.1, 0]])
+    with pytest.raises(InputError, match="lidar cannot see behind"):
+        TopicsEnv(settings, robot=None, goals=None, reward=progress)
 
 
 def test_a_request_cannot_name_code(system):
