@@ -29,6 +29,7 @@ from turtlebot3_dqn.remote_env import RemoteEnv
 ALIASES = {"max_training_episodes": "max_episodes"}
 MANUAL_DEFAULTS = {"preset": "manual", "use_gpu": True}
 FAST_DEFAULTS = {"robots": 4096}  # a service call costs as much as the step of 2,000 robots
+FAST_PPO_DEFAULTS = {"robots": 1024}  # more would make its rollouts too few
 LOGS = Path("~/turtlebot3_dqn_logs/gradient_tape")
 UNVALIDATED_EPISODES = 100
 LOG_PERIOD = 1.0
@@ -59,7 +60,9 @@ class DqnAgent(Node):
                 self._given["start_from"] = str(self.config.find_model())
                 load_with_layers(self._given["start_from"])
             is_fast = SKILL.schema.pick(MANUAL_DEFAULTS | self._given, "preset") == "fast"
-            self._given = MANUAL_DEFAULTS | (FAST_DEFAULTS if is_fast else {}) | self._given
+            is_ppo = SKILL.schema.pick(self._given, "algo").lower() == "ppo"
+            fast_defaults = FAST_PPO_DEFAULTS if is_ppo else FAST_DEFAULTS
+            self._given = MANUAL_DEFAULTS | (fast_defaults if is_fast else {}) | self._given
         SKILL.refuse_conflicts(self._given)
         self._wanted = SKILL.configure(self._stored | self._given)
         if self._wanted.loop.curriculum:
@@ -122,7 +125,7 @@ def export_for_upstream(training: Training) -> Path:
     model = training.run.path.with_name(f"{training.run.path.name}.h5")
     progress = training.progress
     export(training.run.path, model)
-    epsilon = training.learner.metrics()["epsilon"]
+    epsilon = training.learner.metrics().get("epsilon", 0.0)  # PPO has none
     about = {"epsilon": epsilon, "step_counter": progress.steps, "trained_episodes": progress.episodes}
     write_text(model.with_suffix(".json"), json.dumps(about))
     return model
@@ -154,8 +157,11 @@ class EpisodeLog(Observer):
         self._points.append((number, {"dqn_reward": score}))
         if self._node.config.verbose and len(step.actions) == 1:
             result = Outcome(step.info["outcome"][0]).label
-            epsilon = training.learner.metrics()["epsilon"]
-            self._node.log.info(f"Episode {number}: {result}, score {score:.1f}, epsilon {epsilon:.3f}")
+            metrics = training.learner.metrics()
+            exploration = "epsilon" if "epsilon" in metrics else "entropy"
+            self._node.log.info(
+                f"Episode {number}: {result}, score {score:.1f}, {exploration} {metrics[exploration]:.3f}"
+            )
         if time.monotonic() >= self._next_write:
             self.flush()
 

@@ -62,6 +62,23 @@ FAST_ON_STAGE_4: dict[str, Any] = {
 }
 EASY_TARGET = 0.98  # up to this, the usual network arrives sooner
 
+# Over either preset, for algo=ppo.
+PPO: dict[str, Any] = {
+    "robots": 512,
+    "horizon": 32,
+    "epochs": 3,
+    "batch_size": 1024,
+    "gae_lambda": 0.9,
+    "learning_rate": 4e-3,
+    "entropy_bonus": 0.01,
+}
+PPO_ONE_ROBOT: dict[str, Any] = {
+    "horizon": 1024,
+    "batch_size": 128,
+    "learning_rate": 7e-4,
+    "entropy_bonus": 0.01,
+}
+
 MANUAL: dict[str, Any] = {
     "robots": 1,
     "reward": "manual",

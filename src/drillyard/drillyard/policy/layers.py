@@ -42,13 +42,15 @@ def forward(layers: Sequence[Layer], inputs: np.ndarray) -> np.ndarray:
     return values
 
 
-def initial_layers(rng: np.random.Generator, sizes: Sequence[int], output_scale: float = 1.0) -> list[Layer]:
-    """ReLU layers and a linear last one, drawn as Keras draws them (Glorot uniform).
+def initial_layers(
+    rng: np.random.Generator, sizes: Sequence[int], output_scale: float = 1.0, activation: str = "relu"
+) -> list[Layer]:
+    """Hidden layers and a linear last one, drawn as Keras draws them (Glorot uniform).
 
     `sizes` are the numbers of inputs, of each hidden layer's units, and of outputs.
     """
     *hidden, last = pairwise(sizes)
-    layers = [_glorot_layer(rng, shape, "relu", scale=1.0) for shape in hidden]
+    layers = [_glorot_layer(rng, shape, activation, scale=1.0) for shape in hidden]
     return [*layers, _glorot_layer(rng, last, "linear", output_scale)]
 
 

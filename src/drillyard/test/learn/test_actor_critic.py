@@ -9,6 +9,7 @@ from scipy.stats import norm
 from drillyard.core.errors import InputError
 from drillyard.learn.algorithms.ddpg import Ddpg
 from drillyard.learn.algorithms.sac import Sac, soft_value, squashed_sample
+from drillyard.learn.algorithms.td3 import Td3, smoothed
 from drillyard.learn.deep.actor_critic import actor_loss, critic_loss
 from drillyard.learn.deep.replay import Batch
 from drillyard.learn.learner import Problem
@@ -68,6 +69,29 @@ def test_ddpgs_targets_are_clipped_at_the_highest_return(max_return, loss):
     assert float(learner.update(state, Batch(zeros, zeros, 0 * ones, ones, zeros, ones), 1, 0.1)[1]) == loss
 
 
+def test_td3s_smoothing_clips_the_noise_and_then_the_action():
+    actions = smoothed(tf.constant([0.0, 0, 0.75]), tf.constant([0.25, -3, 0.5]), clip=0.5)
+    assert actions.numpy().tolist() == [0.25, -0.5, 1]
+
+
+def test_td3_takes_the_lower_target_critic_and_its_actor_rests_every_other_update():
+    learner = learner_of(Td3, 1, Box(-1, 1), reward_scale=1, target_noise=0, hidden_layers=[4])
+    online = learner.snapshot()["state/online"]
+    actor, (first, second), _ = learner.split(np.arange(len(online)))
+    target = online.copy()
+    target[[first[-1], second[-1]]] = 5, 3  # the last biases, which at zero are the critics' values
+    state = {"online": online, "target": target, "means": 0 * online, "squares": 0 * online}
+    state = {key: tf.constant(vector) for key, vector in state.items()}
+    zeros, ones = tf.zeros((2, 1)), tf.ones(2)
+    at_zero = Batch(zeros, tf.zeros((2, 2, 1)), ones, 0.5 * ones, zeros, ones)
+    assert float(learner.update(state, at_zero, tf.constant(1), 0.1)[1]) == (1 + 0.5 * 3) ** 2
+
+    for count, actor_moves in ((1, False), (2, True)):
+        after, _ = learner.update(state, at_zero._replace(observations=zeros + 1), tf.constant(count), 0.1)
+        has_moved = after["online"].numpy() != online
+        assert has_moved[actor].any() == actor_moves and has_moved[first].any() and has_moved[second].any()
+
+
 def test_the_soft_value_takes_the_lower_critic():
     value = soft_value(tf.constant([[1.0, 5], [2, 4]]), tf.constant([-2.0, 1]), 0.5)
     assert value.numpy().tolist() == [2, 3.5]
@@ -81,7 +105,7 @@ def test_the_density_of_a_squashed_action():
     assert float(logs[0]) == pytest.approx(expected, abs=1e-5) and np.isfinite(logs[1])
 
 
-@pytest.mark.parametrize("kind", [Ddpg, Sac])
+@pytest.mark.parametrize("kind", [Ddpg, Td3, Sac])
 def test_it_swings_a_pendulum_up(kind, tmp_path):
     envs = pendulums(16)
     learner = learner_of(kind, 3, envs.single_action_space, robots=16)

@@ -3,13 +3,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Box, Discrete
 
 import drillyard
 from drillyard.core.errors import InputError
 from drillyard.jobs import Job
+from drillyard.learn.algorithms.dqn import Dqn, DqnSettings
+from drillyard.learn.deep.dueling import as_q_network, connections, dueling_layers
+from drillyard.learn.deep.networks import with_weights
 from drillyard.learn.deep.replay import Batch
+from drillyard.learn.learner import Problem
 from drillyard.learn.loop import Observer
+from drillyard.learn.settings import LoopSettings
 from drillyard.nav.skill import SKILL
+from drillyard.policy.layers import forward, initial_layers
 from drillyard.runs.metrics import read_metrics
 
 MANUAL_POLICY = Path(__file__).parents[1] / "manual_policy.npz"
@@ -24,11 +31,45 @@ def weights(run):
 def test_the_loss_by_hand():
     import tensorflow as tf
 
-    from drillyard.learn.algorithms.dqn import q_loss
+    from drillyard.learn.algorithms.dqn import next_values, q_loss, td_errors
 
     batch = Batch(None, [1, 0, 0], tf.constant([1.0, -2, 9]), tf.constant([0.5, 0, 1]), None, [1.0, 1, 0])
     q, next_q = tf.constant([[0.0, 5], [1, 7], [0, 0]]), tf.constant([[4.0, 2], [9, 9], [9, 9]])
-    assert float(q_loss(q, next_q, batch)) == pytest.approx(((5 - 1 - 2) ** 2 + (1 + 2) ** 2) / 3)
+    errors = td_errors(q, next_values(next_q), batch)
+    assert errors.numpy().tolist() == [5 - (1 + 0.5 * 4), 1 - (-2), 0 - (9 + 9)]
+    assert float(q_loss(errors, batch.weights)) == pytest.approx((2**2 + 3**2) / 3)
+
+
+def test_double_dqn_values_the_action_that_the_online_network_prefers():
+    import tensorflow as tf
+
+    from drillyard.learn.algorithms.dqn import next_values
+
+    target_q, online_q = tf.constant([[4.0, 2], [1, 3]]), tf.constant([[0.0, 1], [0, 1]])
+    assert next_values(target_q, online_q).numpy().tolist() == [2, 3]
+
+
+def test_a_dueling_network_keeps_a_trained_ones_values_and_parts_a_new_ones_streams():
+    layers = initial_layers(np.random.default_rng(0), [3, 4, 2])
+    layers[-1].bias[:] = [1, 5]
+    inputs = np.eye(3, dtype=np.float32)
+    taken_over = as_q_network(dueling_layers(layers, is_trained=True))
+    assert forward(taken_over, inputs) == pytest.approx(forward(layers, inputs))
+
+    new = dueling_layers(layers, is_trained=False)
+    may_change = with_weights(new, connections(new))
+    assert may_change[-1].kernel.tolist() == [[1, 0, 0], [1, 0, 0], [0, 1, 1], [0, 1, 1]]
+    assert may_change[0].kernel.all() and may_change[-1].bias.all()
+
+
+@pytest.mark.parametrize("hold", [1, 4])
+def test_epsilon_is_the_share_of_random_steps_however_long_they_are_held(hold):
+    config = DqnSettings(epsilon=0.3, epsilon_min=0.3, epsilon_hold=hold)
+    learner = Dqn(config, LoopSettings(), Problem(Box(-1, 1), Discrete(1000), robots=200))
+    actions = np.array([learner.act(np.zeros((200, 1))) for _ in range(100)])[20:]
+    is_random = actions != 0  # at zero, a new network values all alike
+    assert is_random.mean() == pytest.approx(0.3, abs=0.02)
+    assert (actions[1:] == actions[:-1])[is_random[:-1]].mean() == pytest.approx(1 - 1 / hold, abs=0.03)
 
 
 def test_our_pure_adam_equals_kerass():

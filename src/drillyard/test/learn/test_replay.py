@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from drillyard.learn.deep.priorities import Priorities
 from drillyard.learn.deep.replay import Replay
 
 
@@ -28,3 +30,31 @@ def test_a_time_limit_is_never_learned_as_a_crash():
 def test_a_full_ring_forgets_the_oldest_and_never_joins_its_ends():
     rows = sampled([1] * 23, capacity=10)
     assert rows == {step: (1.5, 0.25, step + 2, 1) for step in range(13, 21)}
+
+
+def filled(replay, steps):
+    for _ in range(steps):
+        replay.add([[0]], [0], [0], np.array([False]), np.array([False]))
+    return replay
+
+
+def test_chances_follow_the_errors_and_weights_undo_them():
+    priorities = Priorities(filled(Replay(100, 1, 1, np.zeros((), int), return_steps=1), 4), exponent=0.5)
+    rng = np.random.default_rng(0)
+    priorities.draw(rng, (1, 1), correction=1)
+    priorities.update(np.arange(3), errors=np.array([1.0, -4, 25]))  # priorities of 1, 2 and 5
+    (transitions,), (weights,) = priorities.draw(rng, (1, 8000), correction=1)
+    assert np.bincount(transitions) / 8000 == pytest.approx([1 / 8, 2 / 8, 5 / 8], abs=0.015)
+    assert weights == pytest.approx(np.array([1, 1 / 2, 1 / 5])[transitions], abs=1e-3)
+
+
+def test_a_late_error_never_revives_a_place_that_was_overwritten():
+    replay = filled(Replay(10, 1, 1, np.zeros((), int), return_steps=2), 10)
+    priorities = Priorities(replay, exponent=1)
+    rng = np.random.default_rng(0)
+    priorities.draw(rng, (1, 1), correction=1)
+    filled(replay, 3)
+    priorities.draw(rng, (1, 1), correction=1)
+    priorities.update(np.array([0, 1, 2]), errors=np.full(3, 1e6))
+    transitions, _ = priorities.draw(rng, (1, 500), correction=1)
+    assert set(transitions.ravel()) == set(range(3, 11))

@@ -28,16 +28,40 @@ class Ddpg(ActorCritic):
         return self.annealed(self.config.noise, self.config.final_noise_share)
 
     def update(self, state: State, batch: Batch, count: Tensor, rate: Tensor) -> tuple[State, Tensor]:
-        actor, critics, _ = self.split(state["online"])
-        next_value = self._next_value(state, batch)
-        with tf.GradientTape(persistent=True) as tape:
-            tape.watch([actor, critics])
-            value_loss = self.replayed_loss(critics, batch, next_value)
-            outputs = self.actor_network(actor, batch.observations)
-            q = self.q_values(critics, batch.observations, tf.tanh(outputs))
-            policy_loss = actor_loss(q, outputs, self.config.saturation_cost)
-        gradients = [tape.gradient(policy_loss, actor), *tape.gradient(value_loss, critics)]
+        critic_gradients, value_loss = self.critic_gradients(state, batch, self.target_actions(state, batch))
+        gradients = [self.actor_gradient(state, batch), *critic_gradients]
         return self.improve(state, gradients, count, rate), value_loss
+
+    def target_actions(self, state: State, batch: Batch) -> Tensor:
+        """μ'(s'), the target actor's next actions."""
+        target_actor, _, _ = self.split(state["target"])
+        return tf.tanh(self.actor_network(target_actor, batch.next_observations))
+
+    def critic_gradients(
+        self, state: State, batch: Batch, next_actions: Tensor
+    ) -> tuple[list[Tensor], Tensor]:
+        """Each critic's gradient towards the lowest target critic's Q'(s', a'), and their loss."""
+        _, critics, _ = self.split(state["online"])
+        _, target_critics, _ = self.split(state["target"])
+        next_value = tf.reduce_min(
+            self.q_values(target_critics, batch.next_observations, next_actions), axis=0
+        )
+        if self.config.max_return is not None:
+            next_value = tf.minimum(next_value, self.config.reward_scale * self.config.max_return)
+        with tf.GradientTape() as tape:
+            tape.watch(critics)
+            loss = self.replayed_loss(critics, batch, next_value)
+        return tape.gradient(loss, critics), loss
+
+    def actor_gradient(self, state: State, batch: Batch) -> Tensor:
+        """Towards the actions that the first critic values most."""
+        actor, critics, _ = self.split(state["online"])
+        with tf.GradientTape() as tape:
+            tape.watch(actor)
+            outputs = self.actor_network(actor, batch.observations)
+            q = self.q_values(critics[:1], batch.observations, tf.tanh(outputs))
+            loss = actor_loss(q, outputs, self.config.saturation_cost)
+        return tape.gradient(loss, actor)
 
     def perturb(self, outputs: np.ndarray) -> np.ndarray:
         noise = self.noise * self.rng.standard_normal(outputs.shape, np.float32)
@@ -45,12 +69,3 @@ class Ddpg(ActorCritic):
 
     def metrics(self) -> dict[str, float]:
         return super().metrics() | {"noise": self.noise}
-
-    def _next_value(self, state: State, batch: Batch) -> Tensor:
-        """Q'(s', μ'(s')) by the target networks, (batch,)."""
-        target_actor, target_critics, _ = self.split(state["target"])
-        next_actions = tf.tanh(self.actor_network(target_actor, batch.next_observations))
-        next_value = self.q_values(target_critics, batch.next_observations, next_actions)[0]
-        if self.config.max_return is None:
-            return next_value
-        return tf.minimum(next_value, self.config.reward_scale * self.config.max_return)

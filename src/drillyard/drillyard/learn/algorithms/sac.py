@@ -7,6 +7,7 @@ import numpy as np
 
 from drillyard.learn.deep.actor_critic import ActorCritic, ActorCriticSettings, actor_loss
 from drillyard.learn.deep.backend import Tensor, tf
+from drillyard.learn.deep.distributions import log_normal
 from drillyard.learn.deep.networks import State
 from drillyard.learn.deep.replay import Batch
 from drillyard.settings import setting, settings
@@ -29,9 +30,8 @@ def squashed_sample(outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
     means, spreads = tf.split(outputs, 2, axis=1)
     log_deviations = LOG_MIDDLE + LOG_RANGE * tf.tanh(spreads)
     drawn = means + tf.exp(log_deviations) * noise
-    log_normal = -0.5 * (tf.square(noise) + math.log(2 * math.pi)) - log_deviations
     log_slope = 2 * (math.log(2) - drawn - tf.nn.softplus(-2 * drawn))  # log(1 - tanh²), without overflow
-    return tf.tanh(drawn), tf.reduce_sum(log_normal - log_slope, axis=1)
+    return tf.tanh(drawn), tf.reduce_sum(log_normal(noise, log_deviations) - log_slope, axis=1)
 
 
 def soft_value(q: Tensor, log_densities: Tensor, alpha: Tensor) -> Tensor:
@@ -43,20 +43,15 @@ class Sac(ActorCritic):
     settings = SacSettings
     critic_count = 2
     heads = 2
+    noise_draws = 2
     config: SacSettings
 
     def extra_weights(self) -> Sequence[float]:
         """log α."""
         return [math.log(self.config.entropy_weight)]
 
-    def draw_batches(self) -> Batch:
-        """The update is pure, so two draws of noise travel with each action: (..., 3, actions)."""
-        batches = super().draw_batches()
-        noise = self.rng.standard_normal((2, *batches.actions.shape), np.float32)
-        return batches._replace(actions=np.stack([batches.actions, *noise], axis=-2))
-
     def update(self, state: State, batch: Batch, count: Tensor, rate: Tensor) -> tuple[State, Tensor]:
-        taken, noise, next_noise = tf.unstack(batch.actions, axis=1)
+        batch, (noise, next_noise) = self.take_noise(batch)
         actor, critics, log_alpha = self.split(state["online"])
         _, target_critics, _ = self.split(state["target"])
         alpha = tf.exp(log_alpha[0])
@@ -68,7 +63,7 @@ class Sac(ActorCritic):
 
         with tf.GradientTape(persistent=True) as tape:
             tape.watch([actor, critics])
-            value_loss = self.replayed_loss(critics, batch._replace(actions=taken), next_value)
+            value_loss = self.replayed_loss(critics, batch, next_value)
             outputs = self.actor_network(actor, batch.observations)
             actions, log_densities = squashed_sample(outputs, noise)
             values = soft_value(self.q_values(critics, batch.observations, actions), log_densities, alpha)

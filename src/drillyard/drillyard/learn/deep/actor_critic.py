@@ -1,16 +1,16 @@
-"""What DDPG and SAC share: an actor whose outputs tanh squashes into the action bounds, and its critics."""
+"""What DDPG, TD3 and SAC share: an actor whose outputs tanh squashes into the action bounds, and its critics."""
 
 import abc
 from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
-from gymnasium.spaces import Box, flatdim
 
-from drillyard.core.errors import InputError
 from drillyard.learn.deep.backend import Tensor, tf
+from drillyard.learn.deep.bounds import ActionBounds
+from drillyard.learn.deep.learner import Networks
 from drillyard.learn.deep.networks import State, pure_network, weights_of
-from drillyard.learn.deep.off_policy import Networks, OffPolicyLearner, OffPolicySettings
+from drillyard.learn.deep.off_policy import OffPolicyLearner, OffPolicySettings
 from drillyard.learn.deep.replay import Batch
 from drillyard.learn.learner import Problem, Spaces
 from drillyard.learn.settings import LoopSettings
@@ -53,15 +53,12 @@ class ActorCritic(OffPolicyLearner):
     takes = (Spaces(observations="continuous", actions="continuous"),)
     critic_count: ClassVar[int]
     heads: ClassVar[int]  # the actor's outputs for each action; the means come first
+    noise_draws: ClassVar[int] = 0  # of standard normal noise, that an update needs for each action
     config: ActorCriticSettings
 
     def __init__(self, config: ActorCriticSettings, loop: LoopSettings, problem: Problem) -> None:
-        actions = problem.actions
-        if not isinstance(actions, Box) or len(actions.shape) != 1 or not actions.is_bounded():
-            raise InputError(f"DDPG and SAC need a flat, bounded Box of actions, got {actions}")
-        self.action_size = actions.shape[0]
-        self._middle = ((actions.high + actions.low) / 2).astype(np.float32)
-        self._half_range = ((actions.high - actions.low) / 2).astype(np.float32)
+        self.bounds = ActionBounds(problem.actions)
+        self.action_size = self.bounds.size
         self._starts_at_random = not problem.start
         super().__init__(config, loop, problem)
         self.actor_network = pure_network(self._actor)
@@ -76,11 +73,12 @@ class ActorCritic(OffPolicyLearner):
         return ()
 
     def first_networks(self, problem: Problem) -> Networks:
-        inputs = flatdim(problem.observations)
+        inputs = self.input_size
         hidden = self.config.hidden_layers
-        actor = initial_layers(self.rng, [inputs, *hidden, self.heads * self.action_size], OUTPUT_SCALE)
+        outputs = self.heads * self.action_size
+        actor = initial_layers(self.rng, [inputs, *hidden, outputs], OUTPUT_SCALE)
         if problem.start:
-            actor = self._actor_of(problem.start)
+            actor = self.bounds.actor_of(problem.start, outputs)
         critic_sizes = [inputs + self.action_size, *hidden, 1]
         critics = [initial_layers(self.rng, critic_sizes, OUTPUT_SCALE) for _ in range(self.critic_count)]
         parts = [weights_of(actor), *map(weights_of, critics), np.array(self.extra_weights(), np.float32)]
@@ -88,6 +86,24 @@ class ActorCritic(OffPolicyLearner):
         self._actor_depth = len(actor)
         self._critic_depth = len(critics[0])
         return Networks(np.concatenate(parts), [layer for network in (actor, *critics) for layer in network])
+
+    def draw_batches(self) -> Batch:
+        """The update is pure, so its noise travels with the actions: (..., 1 + draws, actions)."""
+        batches = super().draw_batches()
+        if not self.noise_draws:
+            return batches
+        noise = self.rng.standard_normal((self.noise_draws, *batches.actions.shape), np.float32)
+        return batches._replace(actions=np.stack([batches.actions, *noise], axis=-2))
+
+    def take_noise(self, batch: Batch) -> tuple[Batch, list[Tensor]]:
+        """The batch with its actions alone, and each draw of noise."""
+        actions, *noise = tf.unstack(batch.actions, axis=1)
+        return batch._replace(actions=actions), noise
+
+    @property
+    def is_in_actor(self) -> Tensor:
+        """Whether each weight is the actor's."""
+        return tf.range(sum(self._part_sizes)) < self._part_sizes[0]
 
     def split(self, weights: Tensor) -> tuple[Tensor, list[Tensor], Tensor]:
         """The actor's part, each critic's, and the extra weights."""
@@ -101,36 +117,31 @@ class ActorCritic(OffPolicyLearner):
 
     def replayed_loss(self, critics: list[Tensor], batch: Batch, next_value: Tensor) -> Tensor:
         """The critics' loss on the actions that were taken."""
-        q = self.q_values(critics, batch.observations, (batch.actions - self._middle) / self._half_range)
+        q = self.q_values(critics, batch.observations, self.bounds.shrunk(batch.actions))
         return critic_loss(q, next_value, batch, self.config.reward_scale)
 
     def improve(self, state: State, gradients: Sequence[Tensor], count: Tensor, rate: Tensor) -> State:
         """The state after one step down `gradients`, one for each part of the weights."""
         config = self.config
         gradient = tf.concat(gradients, axis=0)
-        index = tf.range(gradient.shape[0])
         if config.weight_decay:
-            is_in_network = index < sum(self._part_sizes[:-1])
+            is_in_network = tf.range(gradient.shape[0]) < sum(self._part_sizes[:-1])
             gradient += tf.where(is_in_network, config.weight_decay, 0.0) * state["online"]
         actor_share = config.actor_learning_rate / config.learning_rate
         actor_rate = rate * actor_share * tf.cast(count > config.actor_waits, tf.float32)
-        is_in_actor = index < self._part_sizes[0]
-        return self.descend(state, gradient, count, tf.where(is_in_actor, actor_rate, rate))
+        return self.descend(state, gradient, count, tf.where(self.is_in_actor, actor_rate, rate))
 
-    def explore(self, features: np.ndarray) -> np.ndarray:
+    def explore(self, inputs: np.ndarray) -> np.ndarray:
         if self._starts_at_random and not self.updates:
-            actions = self.rng.uniform(-1, 1, (len(features), self.action_size)).astype(np.float32)
+            actions = self.rng.uniform(-1, 1, (len(inputs), self.action_size)).astype(np.float32)
         else:
-            actions = self.perturb(forward(self._actor, features))
-        q = forward(self._first_critic, np.hstack([features, actions]))
+            actions = self.perturb(forward(self._actor, inputs))
+        q = forward(self._first_critic, np.hstack([inputs, actions]))
         self.values = q[:, 0] / self.config.reward_scale
-        return self._middle + self._half_range * actions
+        return self.bounds.stretched(actions)
 
     def policy(self) -> Policy:
-        *hidden, last = self._actor
-        means = Layer(last.kernel[:, : self.action_size].copy(), last.bias[: self.action_size], "tanh")
-        to_bounds = Layer(np.diag(self._half_range), self._middle, "linear", frozen=True)
-        return Policy([*hidden, means, to_bounds], "continuous")
+        return self.bounds.policy(self.frozen_layers(), self._actor)
 
     @property
     def _actor(self) -> list[Layer]:
@@ -139,11 +150,3 @@ class ActorCritic(OffPolicyLearner):
     @property
     def _first_critic(self) -> list[Layer]:
         return self.acting[self._actor_depth : self._actor_depth + self._critic_depth]
-
-    def _actor_of(self, start: Policy) -> list[Layer]:
-        """The inverse of `policy`; any further heads begin at zero."""
-        if [layer.activation for layer in start.layers[-2:]] != ["tanh", "linear"]:
-            raise InputError("start_from: this is not a policy of DDPG or SAC")
-        *hidden, means, _ = start.layers
-        added = (0, (self.heads - 1) * self.action_size)
-        return [*hidden, Layer(np.pad(means.kernel, [(0, 0), added]), np.pad(means.bias, added), "linear")]

@@ -4,7 +4,7 @@ All weights lie in one vector. XLA compiles a kernel for each array that an upda
 spends more time on that than on learning.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from drillyard.learn.deep.backend import Tensor, keras, tf
 from drillyard.policy.layers import Layer
 
-State = dict[str, Tensor]  # the "online" and "target" weights, and Adam's "means" and "squares"
+State = dict[str, Tensor]  # the "online" and any "target" weights, and Adam's "means" and "squares"
 Network = Callable[[Tensor, Tensor], Tensor]
 
 ADAM_BETA1 = 0.9
@@ -62,6 +62,10 @@ def with_weights(layers: Sequence[Layer], weights: np.ndarray) -> list[Layer]:
         filled.append(layer._replace(kernel=kernel, bias=weights[middle:end]))
         start = end
     return filled
+
+
+def as_state(arrays: Mapping[str, np.ndarray]) -> State:
+    return {key: tf.constant(vector) for key, vector in arrays.items()}
 
 
 def adam(state: State, gradient: Tensor, count: Tensor, rate: Tensor, beta2: float) -> State:

@@ -19,7 +19,7 @@ class Batch(NamedTuple):
     returns: np.ndarray
     discounts: np.ndarray
     next_observations: np.ndarray
-    weights: np.ndarray  # 0 for a step that must not be learned from, else 1
+    weights: np.ndarray  # 0 for a step that must not be learned from, else up to 1
 
 
 class Replay:
@@ -55,6 +55,12 @@ class Replay:
     def can_sample(self) -> bool:
         return self.added > self.return_steps
 
+    @property
+    def usable(self) -> range:
+        """The transitions that are still kept and whose returns are whole, numbered from the first ever added."""
+        oldest = max(self.added - self.rows, 0)
+        return range(oldest * self.robots, (self.added - self.return_steps) * self.robots)
+
     def add(
         self,
         observations: np.ndarray,
@@ -76,10 +82,13 @@ class Replay:
 
     def sample(self, rng: np.random.Generator, shape: tuple[int, ...], discount: float) -> Batch:
         """Uniformly drawn transitions; each array begins with the dimensions `shape`."""
+        return self.batch(rng.integers(self.usable.start, self.usable.stop, shape), discount)
+
+    def batch(self, transitions: np.ndarray, discount: float) -> Batch:
+        """Those with these numbers."""
         observations, actions, rewards, ends = self._arrays.values()
-        oldest = max(self.added - self.rows, 0)
-        newest = self.added - self.return_steps
-        first = rng.integers(oldest * self.robots, newest * self.robots, shape) % self.capacity
+        shape = transitions.shape
+        first = transitions % self.capacity
         returns = np.zeros(shape, np.float32)
         discounts = np.ones(shape, np.float32)
         last = first.copy()

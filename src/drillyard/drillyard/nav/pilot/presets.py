@@ -43,3 +43,15 @@ DQN: dict[str, Any] = COMMON | {
     "epsilon_decay": 100_000,
     "validation_period": 2_000_000,
 }
+
+PPO: dict[str, Any] = COMMON | {
+    "steps": 8_000_000,
+    "horizon": 32,
+    "epochs": 4,
+    "batch_size": 1024,
+    "gae_lambda": 0.9,
+    "learning_rate": 2e-3,
+    "validation_period": 1_000_000,
+}
+
+PRESETS = {"dqn": DQN, "ppo": PPO}  # any other algorithm has ACTOR_CRITIC
