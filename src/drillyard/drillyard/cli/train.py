@@ -37,7 +37,8 @@ def train() -> None:
 
 
 def _command_for(skill: "Skill") -> click.Command:
-    settings = setting_options(skill.schema.describe(), *skill.train_options, "seed", "target", "start_from")
+    names = dict.fromkeys([*skill.train_options, "algo", "seed", "target", "start_from"])
+    settings = setting_options(skill.schema.describe(), *names)
 
     @click.command(skill.name, help=skill.__doc__, params=settings)
     @click.option("--out", type=PATH, metavar="DIR", help="The run folder.  [default: a new one in runs/]")

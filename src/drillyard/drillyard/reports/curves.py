@@ -70,11 +70,11 @@ def add_caption(figure: Figure, curves: Sequence[Curve]) -> None:
     """Say what the bands and marks of these curves mean, if they have any."""
     sentences = []
     if any(len(curve.runs) > 1 for curve in curves):
-        sentences.append("Lines are means over seeds, and bands their 95% intervals.")
+        sentences.append("Lines are means over seeds, with 95% intervals; a dot marks where each seed ended.")
     if any(curve.has_curriculum for curve in curves):
         sentences.append("Dotted lines are in a curriculum's earlier worlds, and triangles mark its moves.")
     if sentences:
-        figure.supxlabel(" ".join(sentences), fontsize="medium")
+        figure.supxlabel("\n".join(sentences), fontsize="medium")
 
 
 def legend_labels(curves: Sequence[Curve]) -> list[str]:
@@ -106,16 +106,14 @@ def aligned(runs: Sequence[Columns], x: str, y: str) -> tuple[np.ndarray, np.nda
 def _draw_curve(axes: Axes, curve: Curve, x: str, y: str, limits: tuple[float, float]) -> Line2D:
     common, values = aligned(curve.runs, x, y)
     mean = values.mean(axis=0)
+    marker = "." if len(values) == 1 else ""  # the points of a mean are interpolated
+    style: dict[str, Any] = {"color": curve.color, "marker": marker, "markersize": 3}
     arrival = _arrival(curve, x)
-    if curve.has_curriculum:
-        is_dotted = common <= arrival
-        axes.plot(common[is_dotted], mean[is_dotted], ".:", color=curve.color, markersize=2)
-    is_solid = common >= arrival
-    (line,) = axes.plot(common[is_solid], mean[is_solid], ".-", color=curve.color, markersize=3)
+    axes.plot(common[common <= arrival], mean[common <= arrival], linestyle=":", **style)
+    (line,) = axes.plot(common[common >= arrival], mean[common >= arrival], **style)
     if len(values) > 1:
-        line.set(
-            markevery=slice(-1, None), markersize=7
-        )  # the other points are not validations of every seed
+        ends = np.array([(run[x][-1], run[y][-1]) for run in curve.runs if y in run])
+        axes.plot(*ends.T, ".", color=curve.color, markersize=5, alpha=0.6)
         low, high = mean_interval(values, *limits)
         axes.fill_between(common, low, high, color=curve.color, alpha=BAND_OPACITY, linewidth=0)
     return line
@@ -134,17 +132,14 @@ def _mark_moves(axes: Axes, curve: Curve, x: str, with_names: bool) -> None:
     """A triangle where a run enters a later world of its curriculum."""
     style: dict[str, Any] = {"color": curve.color, "transform": axes.get_xaxis_transform()}
     for run in curve.runs:
-        moves = np.flatnonzero(np.diff(run.get(WORLD_COLUMN, [])) > 0) + 1
-        # Of worlds that were passed without a step between them, only the last is marked.
-        entered = {
-            run["steps"][row]: (row, world) for row, world in zip(moves, curve.worlds[1:], strict=False)
-        }
-        for row, world in entered.values():
-            axes.plot(run[x][row], MARK_HEIGHT, "^", markersize=5, **style)
+        first_rows = np.flatnonzero(np.diff(run.get(WORLD_COLUMN, [])) > 0) + 1
+        moves = zip(first_rows, curve.worlds[1:], strict=False)  # a run may have ended before its last
+        # Of worlds that were entered without a step between them, only the last is marked.
+        by_step = {run["steps"][row]: (run[x][row], world) for row, world in moves}
+        for place, world in by_step.values():
+            axes.plot(place, MARK_HEIGHT, "^", markersize=5, **style)
             if with_names:
-                axes.text(
-                    run[x][row], 2 * MARK_HEIGHT, f" {world}", rotation=90, ha="center", va="bottom", **style
-                )
+                axes.text(place, 2 * MARK_HEIGHT, f" {world}", rotation=90, ha="center", va="bottom", **style)
 
 
 def _fit_to_runs(axes: Axes, curves: Sequence[Curve], y: str) -> None:

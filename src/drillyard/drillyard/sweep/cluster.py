@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from drillyard.core.errors import DrillyardError, InputError, JobError
@@ -66,16 +67,21 @@ def _attempt(trials: Sequence[Trial], code: Mapping[str, Any], workers: int | No
     # Tune prints a banner that names its scratch folder, however quiet it is told to be.
     with tempfile.TemporaryDirectory(prefix="drillyard-tune-") as storage, contextlib.redirect_stdout(None):
         tune.Tuner(
-            tune.with_parameters(_train, orders=orders, code=code),
+            tune.with_parameters(_train, orders=orders, code=code, directory=Path.cwd()),
             param_space={"index": tune.grid_search(range(len(trials)))},
             tune_config=tune.TuneConfig(reuse_actors=True, max_concurrent_trials=workers),
             run_config=tune.RunConfig(storage_path=storage, verbose=0, callbacks=[collector]),
         ).fit()
 
 
-def _train(config: dict[str, int], orders: Sequence[tuple[Files, str]], code: Mapping[str, Any]) -> None:
+def _train(
+    config: dict[str, int], orders: Sequence[tuple[Files, str]], code: Mapping[str, Any], directory: Path
+) -> None:
+    """Runs on a worker. The user's `code` may be named relative to their working `directory`."""
     from ray import tune
 
+    with contextlib.suppress(OSError):  # a cluster's other nodes need not have it
+        os.chdir(directory)
     try:
         train_trial(*orders[config["index"]], code, lambda files: tune.report({"files": list(files.items())}))
     except Exception as error:  # it would only fail again

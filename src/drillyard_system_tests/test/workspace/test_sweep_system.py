@@ -31,9 +31,12 @@ def await_finished(process, folder, count):
 def test_a_cluster_that_loses_a_node_gives_what_single_runs_give(command, tmp_path):
     content = {"skill": "nav", "seeds": [0, 1, 2], "settings": BRIEF, "grid": {"return_steps": [1, 4]}}
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(content))
+    (tmp_path / "mine.py").write_text("from drillyard.nav.rewards import REWARDS\npay = REWARDS['wary']")
     with loopback_cluster() as cluster:
         _, worker = cluster.add_node(), cluster.add_node()
-        process = command("sweep", "study.yaml", "--address", cluster.address, "--json")
+        process = command(
+            "sweep", "study.yaml", "--address", cluster.address, "--json", "--set", "reward=mine.py:pay"
+        )
         early = await_finished(process, tmp_path / "runs/study", 2)
         cluster.kill_node(worker)
         output, errors = process.communicate()
@@ -43,7 +46,8 @@ def test_a_cluster_that_loses_a_node_gives_what_single_runs_give(command, tmp_pa
         rates = []
         for seed, run in enumerate(row["runs"]):
             alone = tmp_path / f"alone{row['variant']}-{seed}"
-            rates.append(drillyard.train("nav", alone, seed=seed, **BRIEF, **row["settings"])["success_rate"])
+            given = BRIEF | row["settings"] | {"seed": seed, "reward": f"{tmp_path}/mine.py:pay"}
+            rates.append(drillyard.train("nav", alone, **given)["success_rate"])
             assert np.array_equal(
                 *(drillyard.load_policy(path).layers[1].kernel for path in (alone, tmp_path / run))
             )
