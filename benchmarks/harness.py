@@ -1,13 +1,14 @@
 """Runs each measurement in a process of its own, so that start-up and peak memory are its own too."""
 
 import importlib
+import itertools
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,10 +86,10 @@ def seconds_each(function: Callable[[], object], duration: float = 1.0) -> float
     return elapsed / calls
 
 
-def show(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """Print a Markdown table."""
+def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, each row as soon as it is known."""
     print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(_cell, row)) + " |", flush=True)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from drillyard.dmp.settings import PlanSettings
+from drillyard.gym.presets import PRESETS as GYM_PRESETS
 from drillyard.nav.drive.status import SafetySettings
 from drillyard.settings import Description, as_dict, describe
 from drillyard.skills import SKILLS, Skill, find_skill
@@ -19,7 +20,14 @@ are described by `ros2 param describe NODE NAME`. `make docs` writes this page.
 Each training's table has the task's settings, then the algorithm's, then the loop's."""
 
 # Beside a skill's defaults, those that follow from another choice.
-OTHER_COLUMNS = {"nav": {"`manual`, if other": {"preset": "manual"}}}
+PPO = {"`ppo`, if other": {"algo": "ppo"}}
+DQN = {"`dqn`, if other": {"algo": "dqn"}}
+OTHER_COLUMNS = {
+    "nav": {"`manual`, if other": {"preset": "manual"}} | PPO,
+    "pilot": DQN | PPO,
+    "reach": PPO,
+    "gym": DQN | PPO,
+}
 
 
 def table(title: str, settings: Mapping[str, Description], columns: Mapping[str, Mapping[str, Any]]) -> str:
@@ -63,8 +71,15 @@ def _defaults(skill: Skill, given: Mapping[str, Any]) -> dict[str, Any]:
     """With the settings that only another algorithm has."""
     values: dict[str, Any] = {}
     for algo in skill.schema.algorithms:
-        values |= skill.configure({**given, "algo": algo}).flat()
-    return values | skill.configure(given).flat()
+        values |= _configured(skill, {**given, "algo": algo})
+    return values | _configured(skill, given)
+
+
+def _configured(skill: Skill, given: Mapping[str, Any]) -> dict[str, Any]:
+    if skill.name != "gym":
+        return skill.configure(given).flat()
+    algo = given.get("algo", "sac")  # it has no environment to ask, and shows those of continuous actions
+    return skill.schema.build(GYM_PRESETS[algo], {"algo": algo}).flat()
 
 
 if __name__ == "__main__":

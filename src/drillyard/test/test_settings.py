@@ -14,7 +14,7 @@ ALIAS_BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n
 @pytest.mark.parametrize("name", SKILLS)
 def test_every_setting_has_help_and_survives_a_round_trip(name):
     skill = find_skill(name)
-    config = skill.configure({})
+    config = skill.configure({"env": "CartPole-v1"} if name == "gym" else {})
     assert skill.schema.build(config.flat()) == config
     assert len(config.flat()) == sum(len(as_dict(part)) for part in config.parts)  # no two parts share a key
     assert all(about.help.endswith(".") for about in skill.schema.describe().values())
@@ -58,9 +58,9 @@ def test_flat_keys_go_to_the_task_the_algorithm_and_the_loop():
         (
             "nav",
             {"algo": "sac"},
-            "sac takes .* continuous actions, but this task has .*; the choices are dqn$",
+            "sac takes .* continuous actions, but this task has .*; the choices are dqn, ppo$",
         ),
-        ("reach", {"algo": "sarsa"}, "the choices are ddpg, sac$"),
+        ("reach", {"algo": "sarsa"}, "the choices are ddpg, td3, sac, ppo$"),
         ("reach", {"algo": "dpg"}, "did you mean 'ddpg'"),
         ("valve", {"batch_size": 8}, "unknown key 'batch_size'"),
         ("nav", {"target": 95}, "target: should be above 0 and at most 1"),

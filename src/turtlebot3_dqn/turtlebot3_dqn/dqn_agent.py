@@ -20,6 +20,7 @@ from drillyard.policy.files import load_with_layers
 from drillyard.runs.folder import Run, require_unused
 from drillyard.runs.metrics import TensorBoardLog
 from drillyard.settings import as_dict, build, own_values, setting, settings
+from drillyard.settings.files import refuse_code
 from drillyard_ros.display.action_names import ActionNames
 from drillyard_ros.display.feed import TrainingFeed
 from drillyard_ros.node import Node
@@ -53,6 +54,7 @@ class DqnAgent(Node):
         if self.config.resume:
             self._out = self._out or self.config.find_model()
             self._stored = Run(self._out).record.settings
+            refuse_code(self._stored, self._out, replaced=self._given)
         else:
             if self._out:
                 require_unused(self._out)

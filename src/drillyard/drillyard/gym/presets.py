@@ -43,18 +43,22 @@ ACTOR_CRITIC: dict[str, Any] = COMMON | {
     "saturation_cost": 0.003,
     "noise": 0.2,
     "final_noise_share": 0.5,
-    "entropy_weight": 0.1,
-    "validation_period": 4000,
+    "validation_period": 5000,
 }
+
+# Its actions are far more random than its greedy ones, so a sum of several rewards would mislead its critics.
+SAC: dict[str, Any] = ACTOR_CRITIC | {"return_steps": 1, "target_rate": 0.05, "entropy_weight": 0.1}
 
 PPO: dict[str, Any] = COMMON | {
     "steps": 300_000,
     "robots": 16,
     "horizon": 64,
+    "discount_factor": 0.995,
+    "first_deviation": 0.4,
     "batch_size": 256,
     "learning_rate": 1.5e-3,
     "final_learning_share": 0.0,
-    "validation_period": 8192,
+    "validation_period": 16_384,
 }
 
-PRESETS = {"dqn": DQN, "ddpg": ACTOR_CRITIC, "td3": ACTOR_CRITIC, "sac": ACTOR_CRITIC, "ppo": PPO}
+PRESETS = {"dqn": DQN, "ddpg": ACTOR_CRITIC, "td3": ACTOR_CRITIC, "sac": SAC, "ppo": PPO}

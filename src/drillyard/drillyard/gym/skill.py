@@ -16,9 +16,11 @@ from drillyard.gym.making import bare_id, interface_of, make_env, reports_succes
 from drillyard.gym.presets import PRESETS
 from drillyard.gym.settings import GymSettings
 from drillyard.gym.task import GymTask
+from drillyard.learn.composed import TrainingSettings
 from drillyard.learn.learner import Spaces
 from drillyard.policy.interface import Interface
 from drillyard.policy.policy import Policy
+from drillyard.settings import normal_key
 from drillyard.skills import Chosen, Skill
 
 if TYPE_CHECKING:
@@ -39,7 +41,7 @@ class Gym(Skill[GymSettings]):
     spaces = DISCRETE
     other_spaces = (CONTINUOUS,)
     algorithm = "ppo"
-    train_options = ("env", "algo", "steps")
+    train_options = ("env", "steps")
     eval_options = ("env",)
 
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
@@ -47,15 +49,21 @@ class Gym(Skill[GymSettings]):
         keywords = chosen("env_kwargs")
         with contextlib.closing(make_env(name, keywords)) as env:
             is_discrete = interface_of(name, env).policy_kind == "discrete"
-            score = chosen("score") or ("success" if reports_success(name, env) else "return")
+            is_auto = chosen("score") == "auto"
+            has_success = reports_success(name, env) if is_auto else chosen("score") == "success"
             time_limit = env.spec and env.spec.max_episode_steps
         algo = chosen("algo").lower() or (self.algorithm if is_discrete else "sac")
-        values = PRESETS.get(algo, {}) | {"algo": algo, "score": score}
+        values = PRESETS.get(algo, {}) | {"algo": algo, "score": "success" if has_success else "return"}
         if time_limit:
             values["max_steps"] = time_limit
-        if score == "success":
+        if has_success:
             values["validation_episodes"] = SUCCESS_VALIDATION_EPISODES
         return values
+
+    def configure(self, given: Mapping[str, Any]) -> TrainingSettings[GymSettings]:
+        """A run keeps the score that `auto` stood for."""
+        kept = {key: value for key, value in given.items() if (normal_key(key), value) != ("score", "auto")}
+        return super().configure(kept)
 
     def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> GymSettings:
         """Another environment than the training's has its own keywords, score and time limit."""

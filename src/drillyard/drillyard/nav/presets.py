@@ -62,15 +62,17 @@ FAST_ON_STAGE_4: dict[str, Any] = {
 }
 EASY_TARGET = 0.98  # up to this, the usual network arrives sooner
 
-# Over either preset, for algo=ppo.
+# Over the fast preset, for algo=ppo; and over either preset with one robot.
 PPO: dict[str, Any] = {
     "robots": 512,
-    "horizon": 32,
-    "epochs": 3,
-    "batch_size": 1024,
+    "steps": 3_000_000,
+    "horizon": 16,
+    "epochs": 2,
+    "batch_size": 512,
     "gae_lambda": 0.9,
     "learning_rate": 4e-3,
-    "entropy_bonus": 0.01,
+    "entropy_bonus": 0.003,
+    "validation_period": 262_144,
 }
 PPO_ONE_ROBOT: dict[str, Any] = {
     "horizon": 1024,

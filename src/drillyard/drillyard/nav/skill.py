@@ -28,7 +28,7 @@ from drillyard.policy.files import load_with_layers
 from drillyard.policy.interface import Interface
 from drillyard.policy.layers import Layer, is_wider, widened
 from drillyard.policy.policy import Policy
-from drillyard.settings import normal_key
+from drillyard.settings import normal_key, own_values
 from drillyard.skills import Chosen, QuickValidation, Skill
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Navigation(Skill[NavTraining]):
     settings = NavTraining
     spaces = Spaces(observations="continuous", actions="discrete")
     algorithm = "dqn"
-    train_options = ("stage", "world", "algo", "preset", "robot", "sim", "reward")
+    train_options = ("stage", "world", "preset", "robot", "sim", "reward")
     eval_options = ("stage", "world", "robot", "sim")
 
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
@@ -83,10 +83,9 @@ class Navigation(Skill[NavTraining]):
         given = network | given
         config = super().configure(given)
         if config.task.preset == "fast" and config.task.robots == 1 and self._does_well(start, config):
-            notify(
-                f"The starting policy does well here, so it is refined, by default with {presets.FINE_TUNING}."
-            )
-            return super().configure(presets.FINE_TUNING | given)
+            refining = own_values(type(config.algorithm), presets.FINE_TUNING)
+            notify(f"The starting policy does well here, so it is refined, by default with {refining}.")
+            return super().configure(refining | given)
         return config
 
     def configure_evaluation(self, stored: Mapping[str, Any], given: Mapping[str, Any]) -> NavTraining:

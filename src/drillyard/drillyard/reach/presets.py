@@ -51,9 +51,8 @@ FAST_WORKSPACE: dict[str, Any] = FAST | {
     "validation_episodes": 4000,
 }
 
-# Over either of those, for algo=ppo. It learns from each step only a few times, so it needs more of them.
+# Over either of those, for algo=ppo.
 FAST_PPO: dict[str, Any] = {"robots": 256, "horizon": 16, "epochs": 8, "batch_size": 512, "gae_lambda": 0.8}
-PPO_STEPS_FACTOR = 4
 
 # Table 2, and the usual values for what it leaves open.
 PAPER: dict[str, Any] = {

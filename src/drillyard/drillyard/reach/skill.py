@@ -38,7 +38,7 @@ class Reaching(Skill[ReachTraining]):
     settings = ReachTraining
     spaces = Spaces(observations="continuous", actions="continuous")
     algorithm = "sac"
-    train_options = ("algo", "reward", "task", "preset", "robot")
+    train_options = ("reward", "task", "preset", "robot")
     eval_options = ("task", "robot", "sim")
 
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:
@@ -48,7 +48,7 @@ class Reaching(Skill[ReachTraining]):
             return presets.PAPER
         values = presets.FAST_WORKSPACE if chosen("task") == "workspace" else presets.FAST
         if chosen("algo").lower() == "ppo":
-            values = values | presets.FAST_PPO | {"steps": presets.PPO_STEPS_FACTOR * values["steps"]}
+            values = values | presets.FAST_PPO
         # Only arriving pays. A critic that rates hovering higher still would unlearn the task.
         return values | {"max_return": chosen("success_bonus") + 1}
 

@@ -41,5 +41,6 @@ def refuse_code(values: Mapping[str, Any], source: object, replaced: Iterable[st
             text = value if isinstance(value, str) else json.dumps(value, default=str)
             raise InputError(
                 f"{source} names code to run, which a file may not do; "
-                f"if you trust it, give it yourself: --set {shlex.quote(f'{key}={text}')}"
+                f"if you trust it, give it yourself, as a node's parameter or with "
+                f"--set {shlex.quote(f'{key}={text}')}"
             )

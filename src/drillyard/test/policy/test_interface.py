@@ -42,7 +42,8 @@ def with_header(path, change):
 @pytest.mark.parametrize("skill", SKILLS)
 def test_a_run_writes_its_tasks_interface(skill, tmp_path, notices, monkeypatch):
     monkeypatch.setattr("drillyard.nav.pilot.scenario.WORLDS", {})
-    training = jobs.Job.new(find_skill(skill), BRIEF, tmp_path).train()
+    given = BRIEF | ({"env": "CartPole-v1"} if skill == "gym" else {})
+    training = jobs.Job.new(find_skill(skill), given, tmp_path).train()
     assert drillyard.load_policy(tmp_path).interface == training.envs.interface
     drillyard.evaluate(tmp_path, 1)
     assert not notices()

@@ -92,11 +92,11 @@ class DeepLearner(Learner):
         return forward(self.encoder, np.asarray(observations, np.float32))
 
     def inputs(self, features: np.ndarray) -> np.ndarray:
-        return self.moments.normalized(features) if self.moments else features
+        return self.moments.limited(features) if self.moments else features
 
     def frozen_layers(self) -> list[Layer]:
         """Those that make the networks' inputs of raw observations, with which a policy begins."""
-        return [*self.encoder, self.moments.layer()] if self.moments else self.encoder
+        return [*self.encoder, *self.moments.layers()] if self.moments else self.encoder
 
     def run_round(self, state: State, batches: Any, done: int, rate: float) -> tuple[State, np.ndarray]:
         """An update for each of `batches`, after the `done` ones before. Returns the state and each one's losses."""

@@ -5,6 +5,7 @@ import numpy as np
 from drillyard.policy.layers import Layer
 
 LEAST_VARIANCE = 1e-6  # so that a value that never varied is not divided by zero
+LIMIT = 5.0  # deviations
 
 
 class RunningMoments:
@@ -34,9 +35,16 @@ class RunningMoments:
     def denormalized(self, values: np.ndarray) -> np.ndarray:
         return values * self._deviation + self._mean
 
-    def layer(self) -> Layer:
-        """`normalized` as a frozen layer, so that a policy takes raw observations."""
-        return Layer(np.diag(1 / self._deviation), -self._mean / self._deviation, "linear", frozen=True)
+    def limited(self, values: np.ndarray) -> np.ndarray:
+        """Normalised, and bent smoothly to stay within ±LIMIT. A rare input, such as a contact, would be huge."""
+        return LIMIT * np.tanh((values - self._mean) / (LIMIT * self._deviation))
+
+    def layers(self) -> list[Layer]:
+        """`limited` as frozen layers, so that a policy takes raw observations."""
+        scales = 1 / (LIMIT * self._deviation)
+        squashing = Layer(np.diag(scales), -self._mean * scales, "tanh", frozen=True)
+        stretching = Layer(np.diag(np.full_like(scales, LIMIT)), np.zeros_like(scales), "linear", frozen=True)
+        return [squashing, stretching]
 
     def snapshot(self) -> np.ndarray:
         return self._state

@@ -37,7 +37,7 @@ class Piloting(Skill[PilotTraining]):
     spaces = Spaces(observations="continuous", actions="continuous")
     other_spaces = (Spaces(observations="continuous", actions="discrete"),)
     algorithm = "sac"
-    train_options = ("robot", "world", "algo", "reward")
+    train_options = ("robot", "world", "reward")
     eval_options = ("stage", "world", "robot", "sim")
 
     def defaults(self, chosen: Chosen) -> Mapping[str, Any]:

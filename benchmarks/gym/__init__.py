@@ -1,0 +1,1 @@
+"""Gymnasium's own environments, beside Stable-Baselines3."""
