@@ -22,6 +22,7 @@ BENCHMARKS = {
     "gym_seeds": "gym.seeds",
     "gym_speed": "gym.speed",
     "gym_hopper": "gym.hopper",
+    "algorithms": "algorithms",
     "sweep": "sweep",
     "dmp": "arms.dmp",
     "reach_training": "arms.reach_training",

@@ -26,7 +26,9 @@ def main() -> None:
             axes.plot(episodes, mean, label=f"λ = {decay}")
             axes.fill_between(episodes, mean - error, mean + error, alpha=0.2)
             rates = [
-                evaluate(one, env.task.settings, EPISODES, 0, on_ended=lambda count: None)["success_rate"]
+                evaluate(one, env.task.settings, EPISODES, 0, on_ended=lambda count: None).scores[
+                    "success_rate"
+                ]
                 for one in policies
             ]
             rows.append([reward, decay, mean[20:30].mean(), mean[-10:].mean(), f"{np.mean(rates):.0%}"])

@@ -20,7 +20,7 @@ def main() -> None:
             scores = [
                 evaluate(
                     solve(env, seed=seed)[0], env.task.settings, EPISODES, seed, on_ended=lambda count: None
-                )
+                ).scores
                 for seed in range(SEEDS)
             ]
             turned = sum(one["turned_degrees"] >= 360 for one in scores)

@@ -16,6 +16,7 @@ Film = Sequence[Image.Image]
 
 COLUMNS = 3
 DOTS_PER_INCH = 110
+TRUE_TYPE = 42  # publishers refuse the Type 3 fonts that Matplotlib embeds by default
 FRAME_MILLISECONDS = 50
 PALETTE_FRAMES = 3
 PALETTE_COLORS = 255
@@ -28,8 +29,11 @@ FIGURE_STYLE = {
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
-    with atomic_write(path) as file:
-        figure.savefig(file, format="png", dpi=DOTS_PER_INCH)
+    """In the format that the path's suffix names."""
+    import matplotlib
+
+    with matplotlib.rc_context({"pdf.fonttype": TRUE_TYPE}), atomic_write(path) as file:
+        figure.savefig(file, format=path.suffix.removeprefix("."), dpi=DOTS_PER_INCH)
 
 
 def save_animation(frames: Film, path: Path, frame_milliseconds: int = FRAME_MILLISECONDS) -> None:

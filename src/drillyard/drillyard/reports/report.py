@@ -13,12 +13,11 @@ from PIL import Image
 
 from drillyard.core.errors import InputError
 from drillyard.core.files import make_folder
-from drillyard.core.pictures import COLUMNS, FIGURE_STYLE, save_animation, side_by_side
+from drillyard.core.pictures import COLUMNS, FIGURE_STYLE, save_animation, save_figure, side_by_side
 from drillyard.core.score import Score
 from drillyard.jobs.opening import OpenedPolicy, open_policy
 from drillyard.reports.curves import Curve, add_caption, draw_curves, legend_labels, read_curve
 from drillyard.reports.groups import Group, distinct_labels, seed_groups
-from drillyard.reports.plots import save_plot
 from drillyard.settings.files import named_code
 
 MAX_RUNS = 1000
@@ -58,7 +57,7 @@ def write_report(
     picture = _picture_path(groups, out, plot_format)
 
     with matplotlib.rc_context(FIGURE_STYLE):  # type: ignore[arg-type]
-        save_plot(_figure(groups, opened, curves), picture)
+        save_figure(_figure(groups, opened, curves), picture)
 
     films = [list(map(Image.fromarray, skill.frames(policy, settings))) for policy, skill, settings in opened]
     if not any(films):

@@ -7,9 +7,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from drillyard.core.pictures import FIGURE_STYLE
+from drillyard.core.pictures import FIGURE_STYLE, save_figure
 from drillyard.reports.curves import Curve, add_caption, draw_curves, legend_labels, read_curve
-from drillyard.reports.plots import save_plot
 from drillyard.sweep.results import Result, TaskResults, value_text
 
 MAX_CURVES = 10  # in a panel; Matplotlib has as many colours
@@ -32,7 +31,7 @@ def write_plot(tasks: Sequence[TaskResults], path: Path) -> None:
         for panels, task, own in zip(rows, drawn, curves, strict=True):
             _draw_task(panels, task, own)
         add_caption(figure, [curve for own in curves for curve in own])
-        save_plot(figure, path)
+        save_figure(figure, path)
 
 
 def _curves(task: TaskResults, colors: Sequence[str]) -> list[Curve]:

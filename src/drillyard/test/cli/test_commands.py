@@ -70,7 +70,10 @@ def test_from_training_to_a_report_and_an_export(invoke, tmp_path):
         ),
         (["train", "nav", "--stage", 2, "--world", "random"], "either stage or world"),
         (["eval", MANUAL_POLICY, "--stage", 4, "--world", "random"], "either stage or world"),
-        (["train", "nav", "--set", "colour=red"], "unknown key 'colour'; the choices are actions, adam_beta2, "),
+        (
+            ["train", "nav", "--set", "colour=red"],
+            "unknown key 'colour'; the choices are actions, adam_beta2, ",
+        ),
         (["train", "nav", "--resume"], "is not a run"),
         (["eval", "cut.npz"], "truncated"),
         (["eval", "cut.h5"], "truncated"),

@@ -50,7 +50,7 @@ def read_pages():
     for manual in sorted((DATA / "manuals").glob("*.txt")):
         _, *parts = re.split(r"^==> (.+) <==\n", manual.read_text(), flags=re.MULTILINE)
         pages += [Page(path, text) for path, text in zip(parts[::2], parts[1::2], strict=True)]
-    for file in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    for file in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
         pages.append(Page(str(file.relative_to(ROOT)), file.read_text()))
     return pages
 

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from drillyard.reports.plots import save_plot
 from matplotlib.figure import Figure
 
 import drillyard
 from drillyard.core.score import MEAN_RETURN, SUCCESS_RATE
 from drillyard.reports.curves import Curve, aligned, draw_curves
 from drillyard.reports.groups import distinct_labels, seed_groups
-from drillyard.reports.plots import save_plot
 from drillyard.reports.report import write_report
 from drillyard.runs.folder import Run
 
