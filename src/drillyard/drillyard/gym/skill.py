@@ -111,8 +111,8 @@ class Gym(Skill[GymSettings]):
         if "success_rate" in scores:
             return super().describe(scores)
         return (
-            f"{scores['episodes']:,} episodes: mean return {scores['mean_return']:,.1f} "
-            f"(deviation {scores['return_deviation']:,.1f}), in {scores['mean_steps']:,.1f} steps."
+            f"{scores['episodes']:,} episodes: mean return {scores['mean_return']:,.2f} "
+            f"(deviation {scores['return_deviation']:,.2f}), in {scores['mean_steps']:,.1f} steps."
         )
 
     def viewer(self, task: Any) -> Viewer:

@@ -17,6 +17,7 @@ from turtlebot3_msgs.srv import Dqn
 
 import drillyard
 from drillyard.runs.folder import Run
+from drillyard.runs.metrics import read_metrics
 from drillyard_system_tests.checks import nav as checks
 from drillyard_system_tests.checks.nav import MANUAL_POLICY
 from drillyard_system_tests.system import open_system
@@ -142,9 +143,10 @@ def test_the_manuals_session_from_upstreams_model_to_ctrl_c(system, upstream_mod
     assert EventAccumulator(str(logs)).Reload().Scalars("dqn_reward")
 
 
-def test_the_agents_defaults_follow_the_environments_robot(system):
+def test_the_agent_trains_ppo_with_defaults_that_follow_the_environments_robot(system):
     system.start(DQN, "dqn_environment", sim="embedded", robot="waffle")
-    assert system.start(DQN, "dqn_agent", out="run", **BRIEF | {"steps": 1000}).wait() == 0
+    assert system.start(DQN, "dqn_agent", out="run", algo="ppo", **BRIEF | {"steps": 5000}).wait() == 0
+    assert read_metrics(system.folder / "run")["updates"][-1] > 0
     settings = Run(system.folder / "run").settings
     assert (settings["robot"], settings["reward"]) == ("waffle", "progress")  # a Burger would get `wary`
 
