@@ -7,20 +7,13 @@ system=src/drillyard_system_tests
 sweeps=$system/test/workspace/test_sweep_system.py
 log="$(mktemp)"
 
-run_others() {
-  local status=0
-  trap 'kill $!; exit 1' TERM
-  nice -n 15 pytest --ignore "$system" -p no:cacheprovider & wait $! || status=1
-  nice -n 15 pytest "$sweeps" -p no:cacheprovider & wait $! || status=1
-  return "$status"
-}
-
-run_others > "$log" 2>&1 &
-others=$!
-trap 'kill "$others" 2> /dev/null; rm -f "$log"' EXIT
-pytest "$system" --ignore "$sweeps"
-status=$?
-echo "Waiting for the other tests"
-wait "$others" || status=1
+nice -n 15 pytest --ignore "$system" -p no:cacheprovider > "$log" 2>&1 &
+library=$!
+trap 'kill "$library" 2> /dev/null; rm -f "$log"' EXIT
+status=0
+pytest "$system" --ignore "$sweeps" || status=1
+pytest "$sweeps" -p no:cacheprovider || status=1
+echo "Waiting for the library's tests"
+wait "$library" || status=1
 cat "$log"
 exit "$status"

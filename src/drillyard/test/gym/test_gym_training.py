@@ -14,7 +14,7 @@ from drillyard.gym.skill import SKILL
 from drillyard.learn.loop import Observer
 from drillyard.reports.report import write_report
 
-TINY = {"steps": 800, "hidden_layers": [8, 8], "batch_size": 16, "max_steps": 37, "validation_episodes": 1}
+TINY = {"steps": 480, "hidden_layers": [8, 8], "batch_size": 16, "max_steps": 37, "validation_episodes": 1}
 REPLAYING = {"min_replay_memory_size": 64, "replay_memory": 200, "round_steps": 48, "round_updates": 3}
 EXTENDED = {"double": True, "dueling": True, "prioritized_replay": True}
 
@@ -71,7 +71,7 @@ def test_dqn_with_all_its_extensions_learns(tmp_path):
 def test_a_run_resumed_in_mid_episode_equals_one_never_stopped(given, tmp_path):
     class Copier(Observer):
         def stepped(self, training, step, ended):
-            if training.progress.steps == 432:
+            if training.progress.steps == 336:
                 shutil.copytree(tmp_path / "whole", tmp_path / "parts")
 
     given = given | TINY | {"validation_period": 10**6, "checkpoint_period": 0}
