@@ -1,6 +1,8 @@
 """Runs trials on Ray Tune, here or on a cluster. The nodes need no shared disk."""
 
 import contextlib
+import dataclasses
+import gc
 import logging
 import os
 import secrets
@@ -30,6 +32,13 @@ QUIET = {
     "TUNE_WARN_INSUFFICENT_RESOURCE_THRESHOLD_S": "1e9",
     "TUNE_WARN_EXCESSIVE_EXPERIMENT_CHECKPOINT_SYNC_THRESHOLD_S": "0",
 }
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class _Parcel:
+    """Tune turns each result into text for its debug log, which for a large checkpoint takes longer than training."""
+
+    files: Files
 
 
 def private_cluster_variables() -> dict[str, str]:
@@ -83,9 +92,10 @@ def _train(
     with contextlib.suppress(OSError):  # a cluster's other nodes need not have it
         os.chdir(directory)
     try:
-        train_trial(*orders[config["index"]], code, lambda files: tune.report({"files": list(files.items())}))
+        train_trial(*orders[config["index"]], code, lambda files: tune.report({"parcel": _Parcel(files)}))
     except Exception as error:  # it would only fail again
         tune.report({"failure": str(error) if isinstance(error, DrillyardError) else repr(error)})
+    gc.collect()  # the worker takes another trial, and a learner with its replay is freed no other way
 
 
 def _collector(trials: Sequence[Trial], failures: dict[Trial, str], bar: tqdm) -> Any:
@@ -96,7 +106,8 @@ def _collector(trials: Sequence[Trial], failures: dict[Trial, str], bar: tqdm) -
 
         def on_trial_result(self, *, trial: Any, result: dict, **_: Any) -> None:
             ours = trials[trial.config["index"]]
-            write_files(ours.folder, dict(result.pop("files", ())))
+            if "parcel" in result:
+                write_files(ours.folder, result.pop("parcel").files)
             if "failure" in result:
                 failures[ours] = result["failure"]
 
