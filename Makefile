@@ -54,7 +54,7 @@ test:
 	$(CONFINE) bash tools/run_tests.sh
 
 test-pip: system .venv/.base
-	$(SERIAL_MAKE) lint ros ray
+	$(SERIAL_MAKE) .venv/.dev ros ray
 
 test-conda: .venv/.base
 	bash tools/install_gazebo.sh --if-possible

@@ -15,6 +15,7 @@ from PIL import Image
 
 import drillyard
 from drillyard.arm import load_arm
+from drillyard.cli.plan import plan_paper
 from drillyard.nav.bags.simulated import simulated_messages, write_bag
 from drillyard.policy.files import SHIPPED
 
@@ -113,6 +114,10 @@ def test_a_command(cli, provide_runs, request, shown_command):
         assert len(cli.check_sweep(*words[1:])) >= 12
         return
 
+    if words[0] == "plan-paper":  # It takes long, and the test of the paper's experiments runs it.
+        assert plan_paper.make_context("plan-paper", words[1:]).params["out"]
+        return
+
     if words[0] == "replay":
         write_bag(Path(words[1]), simulated_messages("burger", seconds=3))
 
@@ -135,7 +140,7 @@ def test_a_command(cli, provide_runs, request, shown_command):
         assert exported.outputs(observations) == pytest.approx(source.outputs(observations), abs=1e-3)
     if words[0] == "report" or "--report" in words:
         assert pictures_in(value_of("--out", words) or "runs")
-    if words[0] in ("plan", "plan-paper"):
+    if words[0] == "plan":
         assert pictures_in(value_of("--out", words))
     if "--json" in words:
         expected = {"lidar", "holds"} if words[0] == "replay" else {"success_rate", "episodes"}

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from drillyard.reports.plots import save_plot
 from matplotlib.figure import Figure
 
 import drillyard
+from drillyard.core.pictures import save_figure
 from drillyard.core.score import MEAN_RETURN, SUCCESS_RATE
 from drillyard.reports.curves import Curve, aligned, draw_curves
 from drillyard.reports.groups import distinct_labels, seed_groups
@@ -72,5 +72,5 @@ def test_seeds_share_a_panel_in_a_vector_file(tmp_path):
 
 
 def test_a_plot_may_be_a_pdf(axes, tmp_path):
-    save_plot(axes.figure, tmp_path / "plot.pdf")
+    save_figure(axes.figure, tmp_path / "plot.pdf")
     assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
