@@ -44,8 +44,10 @@ def table(title: str, settings: Mapping[str, Description], columns: Mapping[str,
 
 def skill_table(name: str) -> str:
     skill = find_skill(name)
-    choices = {"Default": {}} | OTHER_COLUMNS.get(name, {})
-    columns = {heading: _defaults(skill, given) for heading, given in choices.items()}
+    defaults = _of_every_algorithm(skill)
+    columns = {"Default": defaults}
+    for heading, given in OTHER_COLUMNS.get(name, {}).items():
+        columns[heading] = defaults | _configured(skill, given)
     settings = skill.schema.describe()
     for key, about in settings.items():
         users = [algo for algo, kind in skill.schema.algorithms.items() if key in describe(kind.settings)]
@@ -67,12 +69,14 @@ def page() -> str:
     return "\n\n".join([HEAD, *tables])
 
 
-def _defaults(skill: Skill, given: Mapping[str, Any]) -> dict[str, Any]:
-    """With the settings that only another algorithm has."""
+def _of_every_algorithm(skill: Skill) -> dict[str, Any]:
+    """The defaults, with the settings that only another algorithm has, as far as the usual preset gives those."""
+    own = _configured(skill, {})
+    preset = GYM_PRESETS["td3"] if skill.name == "gym" else skill.defaults(own.get)
     values: dict[str, Any] = {}
     for algo in skill.schema.algorithms:
-        values |= _configured(skill, {**given, "algo": algo})
-    return values | _configured(skill, given)
+        values |= skill.schema.build(preset, {"algo": algo}).flat()
+    return values | own
 
 
 def _configured(skill: Skill, given: Mapping[str, Any]) -> dict[str, Any]:

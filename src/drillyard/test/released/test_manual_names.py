@@ -89,6 +89,7 @@ def test_every_option_belongs_to_a_command(cli, pages):
         "train pilot",
         "train reach",
         "train valve",
+        "train gym",
         "eval",
         "report",
         "export",
