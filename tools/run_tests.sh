@@ -20,9 +20,9 @@ lane() {
 }
 
 quiet_pytest="pytest -p no:cacheprovider"
-lane "make lint" "$quiet_pytest $nav $released" "$quiet_pytest $sweeps" > "$logs/1" 2>&1 &
+lane "make lint" "$quiet_pytest $nav $released" > "$logs/1" 2>&1 &
 first=$!
-lane "$quiet_pytest --ignore $system --ignore $nav --ignore $released" > "$logs/2" 2>&1 &
+lane "$quiet_pytest --ignore $system --ignore $nav --ignore $released" "$quiet_pytest $sweeps" > "$logs/2" 2>&1 &
 second=$!
 trap 'kill "$first" "$second" 2> /dev/null; rm -rf "$logs"' EXIT
 pytest "$system" --ignore "$sweeps"
