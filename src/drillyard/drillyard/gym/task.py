@@ -53,9 +53,8 @@ class GymTask(Task):
         outcomes = np.zeros(len(robots), np.uint8)
         with naming_failures(self._settings.env):
             for index, (robot, action) in enumerate(zip(robots.tolist(), actions.tolist(), strict=True)):
-                observation, rewards[index], terminated, truncated, info = self._envs[robot].step(
-                    commands[index]
-                )
+                observation, reward, terminated, truncated, info = self._envs[robot].step(commands[index])
+                rewards[index] = reward
                 self._observations[robot] = self._observed.row(observation)
                 self._actions[robot].append(action)
                 if terminated or truncated:
@@ -86,22 +85,23 @@ class GymTask(Task):
         }
 
     def restore(self, snapshot: Arrays) -> None:
-        """Plays the episodes again up to where they were."""
-        lengths = snapshot["lengths"]
-        firsts = lengths.cumsum() - lengths
-        self.begin(np.arange(self.count), snapshot["episodes"])
-        is_alike = True
-        for time in range(lengths.max()):
-            robots = np.flatnonzero(lengths > time)
-            if self.step(robots, snapshot["actions"][firsts[robots] + time]).outcomes.any():
-                is_alike = False
-                break
-        if not is_alike or not np.array_equal(self._observations, snapshot["observations"]):
+        if not self._plays_again(snapshot):
             raise EpisodesLost(f"{self._settings.env} does not repeat an episode from its seed")
 
     def close(self) -> None:
         for env in self._envs:
             env.close()
+
+    def _plays_again(self, snapshot: Arrays) -> bool:
+        """Whether the episodes' seeds and actions lead to where they were."""
+        lengths = snapshot["lengths"]
+        firsts = lengths.cumsum() - lengths
+        self.begin(np.arange(self.count), snapshot["episodes"])
+        for time in range(lengths.max()):
+            robots = np.flatnonzero(lengths > time)
+            if self.step(robots, snapshot["actions"][firsts[robots] + time]).outcomes.any():
+                return False
+        return np.array_equal(self._observations, snapshot["observations"])
 
     def _make(self, **options: Any) -> gymnasium.Env:
         settings = self._settings

@@ -54,6 +54,10 @@ def initial_layers(
     return [*layers, _glorot_layer(rng, last, "linear", output_scale)]
 
 
+def unfrozen(layers: Sequence[Layer]) -> list[Layer]:
+    return [layer._replace(frozen=False) for layer in layers]
+
+
 def is_wider(widths: Sequence[int], others: Sequence[int]) -> bool:
     """Whether a network with these hidden layers can hold one with the others, and has units to spare."""
     can_hold = len(widths) == len(others) and all(np.greater_equal(widths, others))

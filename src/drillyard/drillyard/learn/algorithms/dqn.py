@@ -18,7 +18,7 @@ from drillyard.learn.deep.priorities import Priorities
 from drillyard.learn.deep.replay import Batch
 from drillyard.learn.learner import Problem, Spaces
 from drillyard.learn.settings import LoopSettings
-from drillyard.policy.layers import forward, initial_layers
+from drillyard.policy.layers import forward, initial_layers, unfrozen
 from drillyard.policy.policy import Policy
 from drillyard.settings import setting, settings
 
@@ -79,7 +79,7 @@ class Dqn(OffPolicyLearner):
 
     def first_networks(self, problem: Problem) -> Networks:
         if problem.start:
-            layers = [layer._replace(frozen=False) for layer in problem.start.network]
+            layers = unfrozen(problem.start.network)
         else:
             sizes = [self.input_size, *self.config.hidden_layers, flatdim(problem.actions)]
             layers = initial_layers(self.rng, sizes)
@@ -105,9 +105,8 @@ class Dqn(OffPolicyLearner):
 
         hold = self.config.epsilon_hold
         random_actions, steps_left = self._held
-        chance = self.epsilon / (
-            self.epsilon + hold * (1 - self.epsilon)
-        )  # so that ε of all steps are random
+        # The chance of beginning one is such that ε of all steps are random.
+        chance = self.epsilon / (self.epsilon + hold * (1 - self.epsilon))
         beginning = np.flatnonzero((self.rng.random(robots) < chance) & (steps_left == 0))
         random_actions[beginning] = self.rng.integers(action_count, size=len(beginning))
         steps_left[beginning] = self.rng.geometric(1 / hold, len(beginning)) if hold > 1 else 1

@@ -8,7 +8,7 @@ from gymnasium.spaces import Discrete, Space
 
 from drillyard.learn.deep.backend import Tensor, tf
 from drillyard.learn.deep.bounds import ActionBounds
-from drillyard.policy.layers import Layer
+from drillyard.policy.layers import Layer, unfrozen
 from drillyard.policy.policy import Policy
 
 LOG_ROOT_TAU = 0.5 * math.log(math.tau)
@@ -52,7 +52,7 @@ class Categorical:
         return Policy([*first_layers, *actor])
 
     def actor_of(self, start: Policy) -> list[Layer]:
-        return [layer._replace(frozen=False) for layer in start.network]
+        return unfrozen(start.network)
 
 
 class Gaussian:

@@ -21,10 +21,8 @@ from drillyard.nav.task.scenario import Scenario
 from drillyard.nav.task.task import GoalTask, NavTask
 from drillyard.nav.task.terms import ChosenTerm
 
-LATER_ARRAYS = (
-    "last_actions",
-    "history",
-)  # a checkpoint of release 0.2 lacks them, and its run never uses them
+# A checkpoint of release 0.2 lacks them, and its run never uses them.
+LATER_ARRAYS = ("last_actions", "history")
 
 
 class SimulatedTask(GoalTask):
@@ -73,9 +71,8 @@ class SimulatedTask(GoalTask):
     def restore(self, snapshot: Arrays) -> None:
         for name, array in self.snapshot().items():
             if name in snapshot or name not in LATER_ARRAYS:
-                assign_fields_by_name(
-                    array, snapshot[name]
-                )  # a field that an earlier release lacked becomes 0
+                # A field that an earlier release lacked becomes 0.
+                assign_fields_by_name(array, snapshot[name])
 
 
 class SimulatedNavTask(SimulatedTask, NavTask):
